@@ -1,0 +1,70 @@
+import { printable } from "./printable.js";
+
+const REASONS = {
+  BadRequest: { code: 400, retryable: false },
+  Unauthorized: { code: 401, retryable: true },
+  Forbidden: { code: 403, retryable: true },
+  NotFound: { code: 404, retryable: true },
+  UnknownKind: { code: 404, retryable: true },
+  MethodNotAllowed: { code: 405, retryable: false },
+  AlreadyExists: { code: 409, retryable: true },
+  Conflict: { code: 409, retryable: true },
+  Terminating: { code: 409, retryable: true },
+  NotOwned: { code: 409, retryable: false },
+  Expired: { code: 410, retryable: true },
+  RequestEntityTooLarge: { code: 413, retryable: false },
+  Invalid: { code: 422, retryable: false },
+  Immutable: { code: 422, retryable: false },
+  RolloutFailed: { code: 422, retryable: false },
+  MissingSource: { code: 424, retryable: true },
+  TooManyRequests: { code: 429, retryable: true },
+  InternalError: { code: 500, retryable: true },
+  Corrupt: { code: 500, retryable: false },
+  Unsupported: { code: 501, retryable: false },
+  ServiceUnavailable: { code: 503, retryable: true },
+  Timeout: { code: 504, retryable: true },
+  UnknownOutcome: { code: 504, retryable: true },
+} as const;
+
+/** Why something failed. A server may send reasons of its own, so the set is open. */
+export type Reason = keyof typeof REASONS | (string & {});
+
+/** What a {@link DeploywrightError} takes beyond its reason. `code` and `retryable` default by reason. */
+export type ErrorDetails = {
+  readonly code?: number | undefined;
+  readonly retryable?: boolean | undefined;
+  readonly field?: string | undefined;
+  readonly cause?: unknown;
+};
+
+/** The one error type: the left side of every Either, and the rejection of every operation. */
+export class DeploywrightError extends Error {
+  override readonly name = "DeploywrightError";
+  readonly reason: Reason;
+  /** The HTTP status that an API server gives, or would give. */
+  readonly code: number;
+  /** Whether the same input can succeed later. Controllers do not retry when this is false. */
+  readonly retryable: boolean;
+  /** The path of the field at fault, where there is one. */
+  declare readonly field?: string;
+
+  constructor(reason: Reason, message: string, details: ErrorDetails = {}) {
+    super(printable(message), details.cause === undefined ? undefined : { cause: details.cause });
+    const known = Object.hasOwn(REASONS, reason) ? REASONS[reason as keyof typeof REASONS] : undefined;
+    this.reason = reason;
+    this.code = details.code ?? known?.code ?? 500;
+    this.retryable = details.retryable ?? known?.retryable ?? (this.code >= 500 || this.code === 429);
+    if (details.field !== undefined) this.field = details.field;
+  }
+}
+
+/** Whether `error` is a {@link DeploywrightError} with one of these reasons. */
+export function hasReason(error: unknown, ...reasons: Reason[]): error is DeploywrightError {
+  return error instanceof DeploywrightError && reasons.includes(error.reason);
+}
+
+/** The usual reason for an HTTP status that came without one. */
+export function reasonForCode(code: number): Reason {
+  const match = Object.entries(REASONS).find(([, known]) => known.code === code);
+  return match?.[0] ?? (code >= 500 ? "InternalError" : "BadRequest");
+}

@@ -1,0 +1,10 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readJsonLines } from "./vectors.js";
+
+/** Real manifests from public repositories. They are not ours to commit, so DEPLOYWRIGHT_CORPUS names their folder. */
+export function readCorpus(name: "workloads" | "deployment-configs") {
+  const folder = process.env.DEPLOYWRIGHT_CORPUS;
+  if (!folder || !existsSync(folder)) throw new Error("Set DEPLOYWRIGHT_CORPUS to the folder that holds the corpus.");
+  return readJsonLines(join(folder, `${name}.jsonl`));
+}

@@ -1,1 +1,4 @@
-export {};
+export * from "./deployment-config.js";
+export * from "./image-stream.js";
+export * from "./keys.js";
+export * from "./phase.js";

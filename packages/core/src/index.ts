@@ -13,3 +13,4 @@ export * from "./pod/pod.js";
 export * from "./rollout/index.js";
 export * from "./selector/index.js";
 export * from "./workload/workload.js";
+export * from "./quantity/quantity.js";

@@ -1,1 +1,3 @@
-export {};
+// The `deploywright/kubernetes` entry point.
+export { createKubernetesClient, type KubernetesClientOptions } from "./client/client.js";
+export type { KubeConfigLike } from "./connection/credentials.js";

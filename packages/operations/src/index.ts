@@ -3,6 +3,7 @@ export * from "./port/host-error.js";
 export * from "./port/logger.js";
 export * from "./port/ports.js";
 export * from "./port/read.js";
+export * from "./port/redact.js";
 export * from "./port/retry.js";
 export * from "./public.js";
 export * from "./time/clock.js";

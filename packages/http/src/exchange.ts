@@ -1,0 +1,97 @@
+import { constants } from "node:buffer";
+import * as http from "node:http";
+import * as https from "node:https";
+import type { Socket } from "node:net";
+import { createSecureContext, type SecureContextOptions } from "node:tls";
+import { urlToHttpOptions } from "node:url";
+import type { Call } from "./call.js";
+import { describeFailure, TransportError } from "./transport-error.js";
+
+// Below the idle limits of common load balancers (60 s), so that we close first and never write into a dead socket.
+const IDLE_SOCKET_MS = 30_000;
+
+/** Where a server is. `basePath` has no trailing slash. */
+export type Address = { secure: boolean; host: string; port: number; basePath: string; display: string };
+
+export type TlsSettings = SecureContextOptions & { rejectUnauthorized?: boolean; servername?: string };
+
+export type Request = { method: string; path: string; headers: http.OutgoingHttpHeaders; body?: string | undefined };
+
+/** The address in an http or https URL; undefined for any other text. */
+export function parseAddress(text: string): Address | undefined {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") return undefined;
+  const secure = url.protocol === "https:";
+  const basePath = url.pathname.replace(/\/+$/, "");
+  const port = Number(url.port) || (secure ? 443 : 80);
+  return { secure, host: urlToHttpOptions(url).hostname ?? "", port, basePath, display: url.origin + basePath };
+}
+
+/** A pool of keep-alive connections. Certificates are parsed once, not for each connection. */
+export function createAgent(secure: boolean, tls: TlsSettings): http.Agent {
+  const pooling = { keepAlive: true, keepAliveMsecs: 15_000, timeout: IDLE_SOCKET_MS };
+  if (!secure) return new http.Agent(pooling);
+  const { rejectUnauthorized, servername, ...material } = tls;
+  return new https.Agent({
+    ...pooling,
+    secureContext: createSecureContext(material),
+    ...(rejectUnauthorized === undefined ? {} : { rejectUnauthorized }),
+    ...(servername === undefined ? {} : { servername }),
+  });
+}
+
+/** Closes idle connections. When one of them turns out dead, so are the others, most likely. */
+export function dropIdleSockets(agent: http.Agent): void {
+  for (const sockets of Object.values(agent.freeSockets ?? {})) sockets?.forEach((socket) => socket.destroy());
+}
+
+/** Sends a request once, and resolves when the head of the response is in. */
+export function send(call: Call, address: Address, agent: http.Agent, request: Request): Promise<http.IncomingMessage> {
+  const { secure, host, port, basePath } = address;
+  const { method, headers, body } = request;
+  call.sent = false;
+  return call.wait((resolve, reject) => {
+    const path = basePath + request.path;
+    const outgoing = (secure ? https : http).request({ host, port, path, method, headers, agent }, resolve);
+    outgoing.on("socket", (socket: Socket) => {
+      // A proxy's agent hands over a socket that is connected already.
+      if (!socket.connecting) call.sent = true;
+      else socket.once(secure ? "secureConnect" : "connect", () => (call.sent = true));
+    });
+    outgoing.on("error", (error: NodeJS.ErrnoException) => {
+      // Under TLS 1.3 a server refuses our certificate only after we took the handshake for done.
+      const refused = /^ERR_SSL_.*ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(error.code ?? "");
+      const facts = { sent: call.sent && !refused, reusedSocket: outgoing.reusedSocket };
+      reject(new TransportError(describeFailure(error), facts, error));
+    });
+    // Node leaves a DELETE's body unframed unless it is told the length.
+    if (body !== undefined) outgoing.setHeader("content-length", Buffer.byteLength(body));
+    outgoing.end(body);
+    return () => outgoing.destroy();
+  });
+}
+
+/** The whole body of a response. */
+export async function readText(call: Call, response: http.IncomingMessage): Promise<string> {
+  try {
+    return await call.wait<string>((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      if (response.destroyed) return reject(cutShort(response.errored));
+      response.on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        if ((size += chunk.length) <= constants.MAX_STRING_LENGTH) return;
+        reject(new TransportError("the reply is too large to hold. List with a limit.", { sent: true }));
+      });
+      response.on("end", () => resolve((chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)).toString()));
+      response.on("error", (error) => reject(cutShort(error)));
+    });
+  } catch (error) {
+    response.destroy();
+    throw error;
+  }
+}
+
+export function cutShort(cause: unknown): TransportError {
+  return new TransportError("the connection was cut in the middle of the reply", { sent: true }, cause ?? undefined);
+}

@@ -1,0 +1,24 @@
+import { DeploywrightError, getIn, type JsonObject, type KubeObject, type Query } from "@deploywright/core";
+import type { ListOptions, Page } from "@deploywright/operations";
+import { type Api, describeTarget } from "./api.js";
+import { collectionPath, queryString } from "./paths.js";
+
+/** One page of a list. */
+export async function list(api: Api, query: Query, options: ListOptions = {}): Promise<Page> {
+  const body = await api.call("list", query, options.signal, (resource) => {
+    const { labelSelector, fieldSelector } = query;
+    const parameters = queryString({ labelSelector, fieldSelector, limit: options.limit, continue: options.continue });
+    return { method: "GET", path: collectionPath(resource, query.namespace) + parameters };
+  });
+  // Go writes an empty list as null.
+  const found = body?.items === null ? [] : body?.items;
+  if (!Array.isArray(found)) {
+    throw new DeploywrightError("InternalError", `${describeTarget(query)}: the server's reply is not a list`);
+  }
+  const { apiVersion, kind } = query;
+  // The items of a built-in kind do not say what they are.
+  const items = (found as JsonObject[]).map((item) => ({ apiVersion, kind, ...item }) as KubeObject);
+  const metadata = (getIn(body, ["metadata"]) ?? {}) as { resourceVersion?: string; continue?: string };
+  const page = { items, resourceVersion: metadata.resourceVersion ?? "" };
+  return metadata.continue ? { ...page, continue: metadata.continue } : page;
+}

@@ -1,0 +1,132 @@
+import type { IncomingMessage } from "node:http";
+import { DeploywrightError, hasReason, isObject, type Query } from "@deploywright/core";
+import { type Call, parseJson, readLines, readText, TransportError } from "@deploywright/http";
+import { listAll, type WatchEvent, type WatchOptions } from "@deploywright/operations";
+import { errorOfStatus, readReply } from "../connection/status.js";
+import { type Api, assertTarget, describeTarget } from "./api.js";
+import { list } from "./list.js";
+import { collectionPath, queryString } from "./paths.js";
+
+const EVENT_TYPES = new Set<unknown>(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]);
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+
+/**
+ * Watches until the signal aborts or the client closes, over as many requests as that takes.
+ * Throws if the first request fails, or if later ones keep failing for the client's timeout.
+ */
+export async function* watch(
+  api: Api,
+  query: Query,
+  options: WatchOptions,
+  stallMs: number,
+): AsyncGenerator<WatchEvent> {
+  assertTarget(query);
+  const { calls, logger, timeoutMs } = api.connection;
+  let resumeFrom = options.resourceVersion;
+  if (!resumeFrom || resumeFrom === "0") resumeFrom = yield* currentObjects(api, query, options);
+  if (resumeFrom === undefined) return;
+
+  const call = calls.begin(options.signal);
+  let giveUpAt: number | undefined = -Infinity;
+  try {
+    for (let pauseMs = 0; ;) {
+      const startedAt = calls.clock.now();
+      try {
+        const response = await open(api, call, query, resumeFrom, stallMs);
+        if (giveUpAt === -Infinity) giveUpAt = undefined;
+        for await (const lines of readLines(call, response, stallMs)) {
+          for (const line of lines) {
+            const event = parseEvent(line);
+            [giveUpAt, pauseMs] = [undefined, 0];
+            resumeFrom = event.object.metadata.resourceVersion ?? resumeFrom;
+            call.throwIfInterrupted();
+            yield event;
+          }
+        }
+        giveUpAt = undefined;
+      } catch (error) {
+        if (call.cancelled || !isPassing(error)) throw error;
+        giveUpAt ??= calls.clock.now() + timeoutMs;
+        if (calls.clock.now() >= giveUpAt) throw error;
+        logger.warn({ object: describeTarget(query), error: error.message }, "the watch was interrupted; resuming it");
+      }
+      // A server that ends each watch at once must not make us spin.
+      if (calls.clock.now() - startedAt > LONGEST_PAUSE_MS) pauseMs = 0;
+      call.limit(Infinity);
+      if (pauseMs > 0) await call.sleep(pauseMs);
+      pauseMs = Math.min(Math.max(FIRST_PAUSE_MS, pauseMs * 2), LONGEST_PAUSE_MS);
+    }
+  } catch (error) {
+    if (!call.cancelled) throw api.explain(error, "watch", query);
+  } finally {
+    call.end();
+  }
+}
+
+/**
+ * An ADDED for each object, then the resourceVersion to watch from; undefined if the watch was ended meanwhile.
+ * The server can send these itself, but in no order of time, which leaves no place to resume from after a cut.
+ * On an older etcd it refuses to.
+ */
+async function* currentObjects(
+  api: Api,
+  query: Query,
+  { signal }: WatchOptions,
+): AsyncGenerator<WatchEvent, string | undefined> {
+  const call = api.connection.calls.begin(signal);
+  try {
+    const page = await listAll({ list: (...given) => list(api, ...given) }, query, { signal });
+    for (const object of page.items) {
+      call.throwIfInterrupted();
+      yield { type: "ADDED", object };
+    }
+    return page.resourceVersion;
+  } catch (error) {
+    if (call.cancelled) return undefined;
+    throw error;
+  } finally {
+    call.end();
+  }
+}
+
+async function open(
+  api: Api,
+  call: Call,
+  query: Query,
+  resourceVersion: string,
+  stallMs: number,
+): Promise<IncomingMessage> {
+  const { labelSelector, fieldSelector } = query;
+  // The server ends each request before our patience does, so a healthy watch is never silent for `stallMs`.
+  const timeoutSeconds = Math.max(1, Math.floor((stallMs * 0.8) / 1000));
+  const parameters = { labelSelector, fieldSelector, resourceVersion, timeoutSeconds };
+  call.limit(api.connection.timeoutMs);
+  const resource = await api.resolve(call, query);
+  const path =
+    collectionPath(resource, query.namespace) + queryString({ watch: true, allowWatchBookmarks: true, ...parameters });
+  const response = await api.connection.open(call, { method: "GET", path, subject: describeTarget(query) });
+  const status = response.statusCode ?? 0;
+  if (status === 200) return response;
+  const text = await readText(call, response);
+  if (status === 404) await api.discovery.refresh(call, query.apiVersion, query.kind);
+  readReply({ status, text }, "watch");
+  throw new DeploywrightError("InternalError", `the server answered a watch with HTTP ${status}`);
+}
+
+function parseEvent(line: string): WatchEvent {
+  const event = parseJson(line);
+  if (isObject(event) && isObject(event.object)) {
+    if (EVENT_TYPES.has(event.type) && isObject(event.object.metadata)) return event as WatchEvent;
+    if (event.type === "ERROR") {
+      const error = errorOfStatus(event.object, 500, "watch");
+      // Older servers call it Gone.
+      throw error.code === 410 ? new DeploywrightError("Expired", `${error.message}. List again.`) : error;
+    }
+  }
+  throw new DeploywrightError("InternalError", "the server sent something that is not a watch event");
+}
+
+function isPassing(error: unknown): error is Error {
+  return error instanceof TransportError || hasReason(error, "ServiceUnavailable", "TooManyRequests");
+}

@@ -1,0 +1,112 @@
+import type { IncomingMessage } from "node:http";
+import { printable } from "@deploywright/core";
+import { type Call, type Calls, dropIdleSockets, readText, send, TransportError } from "@deploywright/http";
+import { DIRECT_FIELD_MANAGER, type Logger, redactSecret } from "@deploywright/operations";
+import type { Access, Credentials } from "./credentials.js";
+import { parseWarnings, retryAfterMs } from "./headers.js";
+
+const MAX_THROTTLED_ATTEMPTS = 10;
+
+/** One request to the API server. `subject` names the object in log lines. */
+export type ApiRequest = { method: "GET" | "POST" | "PUT" | "DELETE"; path: string; body?: object; subject: string };
+
+export type Reply = { status: number; text: string };
+
+/** Requests to one API server. It sends one again only when that cannot apply a write twice. */
+export class Connection {
+  /** The server, as messages name it. */
+  readonly server: string;
+
+  constructor(
+    private readonly credentials: Credentials,
+    readonly calls: Calls,
+    readonly logger: Logger,
+    readonly timeoutMs: number,
+  ) {
+    this.server = `the API server at ${credentials.address.display}`;
+  }
+
+  /** Runs the steps of one call under one deadline. */
+  async within<T>(signal: AbortSignal | undefined, work: (call: Call) => Promise<T>): Promise<T> {
+    const call = this.calls.begin(signal);
+    try {
+      call.throwIfInterrupted();
+      call.limit(this.timeoutMs);
+      return await work(call);
+    } finally {
+      call.end();
+    }
+  }
+
+  /** A read that is a call of its own. Its failure never passes for that of a write that waits for it. */
+  read(request: ApiRequest): Promise<Reply> {
+    return this.within(undefined, (call) => this.request(call, request)).catch((error: unknown) => {
+      throw error instanceof TransportError ? error.explain(this.server, false) : error;
+    });
+  }
+
+  async request(call: Call, request: ApiRequest): Promise<Reply> {
+    const response = await this.open(call, request);
+    return { status: response.statusCode ?? 0, text: await readText(call, response) };
+  }
+
+  /** The final response, with its body unread. */
+  async open(call: Call, request: ApiRequest): Promise<IncomingMessage> {
+    let access = await this.credentials.current(call);
+    for (let attempt = 1, renewed = false; ; attempt++) {
+      const response = await this.sendOnLiveSocket(call, access, request);
+      const status = response.statusCode ?? 0;
+      if (status < 400) return this.logWarnings(response, request);
+
+      const delayMs = attempt < MAX_THROTTLED_ATTEMPTS ? this.throttleMs(response, request) : Infinity;
+      const mayRenew: boolean = status === 401 && !renewed;
+      if (!mayRenew && delayMs >= call.remainingMs) return this.logWarnings(response, request);
+
+      // The server did nothing. Credentials may have rotated since we asked for them.
+      await readText(call, response).catch(() => {});
+      call.sent = false;
+      renewed ||= mayRenew;
+      if (!mayRenew) {
+        this.logger.debug({ object: request.subject, status, delayMs }, "the API server asked us to wait");
+        await call.sleep(delayMs);
+      }
+      access = await this.credentials.current(call);
+    }
+  }
+
+  /** How long the server wants us to wait before we repeat the request; forever if we must not. */
+  private throttleMs({ statusCode = 0, headers }: IncomingMessage, { method }: ApiRequest): number {
+    const askedMs = retryAfterMs(headers["retry-after"], this.calls.clock.now());
+    if (statusCode === 429) return askedMs ?? 1000;
+    return statusCode === 503 && method === "GET" ? (askedMs ?? Infinity) : Infinity;
+  }
+
+  private async sendOnLiveSocket(call: Call, access: Access, request: ApiRequest): Promise<IncomingMessage> {
+    const { method, path } = request;
+    const body = request.body && JSON.stringify(request.body);
+    // The server takes the default field manager from the User-Agent.
+    const headers = { accept: "application/json", "user-agent": DIRECT_FIELD_MANAGER, ...access.headers };
+    const outgoing = {
+      method,
+      path,
+      body,
+      headers: body ? { ...headers, "content-type": "application/json" } : headers,
+    };
+    try {
+      return await send(call, access.address, access.agent, outgoing);
+    } catch (error) {
+      if (!(error instanceof TransportError)) throw error;
+      dropIdleSockets(access.agent);
+      // The server closed an idle connection just as we used it. For a write, that looks the same as a lost reply.
+      if (method !== "GET" || !error.facts.reusedSocket) throw error;
+      return send(call, access.address, access.agent, outgoing);
+    }
+  }
+
+  private logWarnings(response: IncomingMessage, { subject, body }: ApiRequest): IncomingMessage {
+    for (const warning of parseWarnings(response.headers.warning)) {
+      this.logger.warn({ object: subject }, printable(redactSecret(warning, body)));
+    }
+    return response;
+  }
+}

@@ -1,0 +1,115 @@
+import type { Agent, OutgoingHttpHeaders } from "node:http";
+import { DeploywrightError } from "@deploywright/core";
+import {
+  type Address,
+  type Call,
+  createAgent,
+  describeFailure,
+  dropIdleSockets,
+  parseAddress,
+  type TlsSettings,
+  TransportError,
+} from "@deploywright/http";
+
+/** The part of @kubernetes/client-node's `KubeConfig` that the client calls. */
+export interface KubeConfigLike {
+  getCurrentCluster(): { readonly server: string; readonly proxyUrl?: string | undefined } | null | undefined;
+  /** Adds `headers`, and `ca`, `cert` and `key`, to options for `https.request`. It is called before each request. */
+  applyToHTTPSOptions(options: object): Promise<void> | void;
+}
+
+/** How to make one request as the configured user. */
+export type Access = { address: Address; agent: Agent; headers: OutgoingHttpHeaders };
+
+type Applied = TlsSettings & { headers: OutgoingHttpHeaders; auth?: string; agent?: Agent };
+
+const TLS_SETTINGS = ["ca", "cert", "key", "pfx", "passphrase", "rejectUnauthorized", "servername"] as const;
+
+/** Asks the KubeConfig for credentials before each request, and keeps connections for as long as they fit them. */
+export class Credentials {
+  readonly address: Address;
+  private readonly server: string;
+  private readonly proxied: boolean;
+  private pending: Promise<Access> | undefined;
+  private pool: { tls: TlsSettings; agent: Agent } | undefined;
+
+  constructor(private readonly kubeConfig: KubeConfigLike) {
+    if (typeof kubeConfig?.getCurrentCluster !== "function" || typeof kubeConfig.applyToHTTPSOptions !== "function") {
+      throw new DeploywrightError("BadRequest", "createKubernetesClient takes a KubeConfig of @kubernetes/client-node");
+    }
+    const cluster = kubeConfig.getCurrentCluster();
+    if (!cluster) {
+      throw new DeploywrightError("BadRequest", "the KubeConfig has no current cluster. Load one, or set its context.");
+    }
+    const address = parseAddress(cluster.server);
+    if (!address) throw new DeploywrightError("BadRequest", "the KubeConfig's server is not an http or https URL");
+    this.address = address;
+    this.server = cluster.server;
+    this.proxied = Boolean(cluster.proxyUrl);
+  }
+
+  /** Concurrent requests share one look-up, which may run an exec plugin. */
+  async current(call: Call): Promise<Access> {
+    call.throwIfInterrupted();
+    const pending = (this.pending ??= this.lookUp());
+    try {
+      return await call.race(pending);
+    } catch (error) {
+      if (!(error instanceof TransportError)) throw error;
+      throw new DeploywrightError("Timeout", `the KubeConfig gave no credentials: it ${error.message}`);
+    } finally {
+      // Also after a timeout, so that one hung plugin does not hold up every later request.
+      if (this.pending === pending) this.pending = undefined;
+    }
+  }
+
+  close(): void {
+    this.pool?.agent.destroy();
+  }
+
+  private async lookUp(): Promise<Access> {
+    if (this.kubeConfig.getCurrentCluster()?.server !== this.server) {
+      const message = `the KubeConfig no longer points at ${this.address.display}. Create a client for each cluster.`;
+      throw new DeploywrightError("BadRequest", message);
+    }
+    try {
+      const applied: Applied = { headers: {} };
+      await this.kubeConfig.applyToHTTPSOptions(applied);
+      const agent = this.proxied && applied.agent ? applied.agent : this.agentFor(applied);
+      return { address: this.address, agent, headers: headersOf(applied) };
+    } catch (error) {
+      // The JSON parser's error quotes what an exec plugin printed, which may be the token.
+      const isOutput = (error as Error | undefined)?.name === "SyntaxError";
+      const why = isOutput ? "its exec plugin did not print JSON" : describeFailure(error);
+      const cause = isOutput ? undefined : error;
+      throw new DeploywrightError("Unauthorized", `the KubeConfig gave no usable credentials: ${why}`, { cause });
+    }
+  }
+
+  private agentFor(applied: Applied): Agent {
+    const { pool } = this;
+    if (pool && TLS_SETTINGS.every((name) => sameSetting(pool.tls[name], applied[name]))) return pool.agent;
+    const tls: TlsSettings = Object.fromEntries(TLS_SETTINGS.map((name) => [name, applied[name]]));
+    this.pool = { tls, agent: createAgent(this.address.secure, tls) };
+    if (pool) {
+      // A rotated certificate: requests in flight finish on their connections, which then close.
+      pool.agent.maxFreeSockets = 0;
+      dropIdleSockets(pool.agent);
+    }
+    return this.pool.agent;
+  }
+}
+
+function headersOf({ headers, auth }: Applied): OutgoingHttpHeaders {
+  const clean: OutgoingHttpHeaders = auth ? { authorization: `Basic ${Buffer.from(auth).toString("base64")}` } : {};
+  // A token file usually ends in a newline, which Node refuses in a header.
+  for (const [name, value] of Object.entries(headers)) {
+    if (value !== undefined) clean[name.toLowerCase()] = typeof value === "string" ? value.trim() : value;
+  }
+  return clean;
+}
+
+function sameSetting(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((x, i) => sameSetting(x, b[i]));
+  return a === b || (Buffer.isBuffer(a) && Buffer.isBuffer(b) && a.equals(b));
+}

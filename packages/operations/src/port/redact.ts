@@ -1,0 +1,57 @@
+import { isObject } from "@deploywright/core";
+
+const HIDDEN = "[redacted]";
+// A shorter value is hidden only where it stands alone, or the words around it would be mangled.
+const SHORTEST_DISTINCTIVE = 6;
+// How Go prints a byte slice, with %#v and with %v.
+const GO_BYTES = /\[\](?:byte|uint8)\{[^}]*\}|\[\d{1,3}(?: \d{1,3})+\]/g;
+
+/** Whether an object is a Secret, whose values must stay out of messages. */
+export function isSecret(object: unknown): boolean {
+  return isObject(object) && object.kind === "Secret" && object.apiVersion === "v1";
+}
+
+/** A server's text about `object`, without its values if it is a Secret. Webhooks and policies quote what they refuse. */
+export function redactSecret(text: string, object: unknown): string {
+  if (!isObject(object) || !isSecret(object)) return text;
+  const plain = valuesOf(object.stringData);
+  const encoded = valuesOf(object.data);
+  const values = [...plain, ...plain.map(toBase64), ...encoded, ...encoded.map(fromBase64)];
+  const spellings = values
+    .flatMap((value) => [value, ...value.split("\n").map((line) => line.trim())])
+    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), escapeAsGo(value)])
+    .filter((spelling) => spelling !== "" && text.includes(spelling));
+  let pieces = text.split(GO_BYTES);
+  for (const spelling of [...new Set(spellings)].sort((a, b) => b.length - a.length)) {
+    const pattern = spelling.length < SHORTEST_DISTINCTIVE ? standingAlone(spelling) : spelling;
+    pieces = pieces.flatMap((piece) => piece.split(pattern));
+  }
+  return pieces.join(HIDDEN);
+}
+
+function valuesOf(value: unknown): string[] {
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(valuesOf);
+  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
+}
+
+function standingAlone(text: string): RegExp {
+  return new RegExp(`(?<![A-Za-z0-9])${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}(?![A-Za-z0-9])`);
+}
+
+function escapeAsGo(text: string): string {
+  return JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+}
+
+function toBase64(text: string): string {
+  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
+}
+
+function fromBase64(text: string): string {
+  try {
+    return new TextDecoder().decode(Uint8Array.from(atob(text), (character) => character.charCodeAt(0)));
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,2 @@
+export * from "./aggregate.js";
+export * from "./event-object.js";

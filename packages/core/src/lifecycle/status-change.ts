@@ -1,0 +1,18 @@
+import { equal } from "../object/equal.js";
+import { getOwn, type JsonObject } from "../object/json.js";
+import type { KubeObject } from "../object/object.js";
+
+/** Whether two states of an object differ only in status, and in what the server moves with every write. */
+export function isStatusOnlyChange(previous: KubeObject, next: KubeObject): boolean {
+  return (
+    equalExcept(previous.metadata, next.metadata, ["resourceVersion", "generation", "managedFields"]) &&
+    equalExcept(previous, next, ["metadata", "status"])
+  );
+}
+
+function equalExcept(a: JsonObject, b: JsonObject, ignored: string[]): boolean {
+  return (
+    Object.keys(a).every((key) => ignored.includes(key) || equal(a[key], getOwn(b, key))) &&
+    Object.keys(b).every((key) => ignored.includes(key) || Object.hasOwn(a, key))
+  );
+}

@@ -1,0 +1,249 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { hostname } from "node:os";
+import { DeploywrightError, describeRef, hasReason } from "@deploywright/core";
+import { type Client, type Clock, type Logger, sleep } from "@deploywright/operations";
+import { messageOf, scopedLogger } from "../monitoring/log.js";
+import { alreadyRunning, assertAtLeast, assertText, clockFor } from "../settings.js";
+import { onAbort } from "../signals.js";
+import { LeaseLock } from "./lease-lock.js";
+import { termBySignal } from "./term.js";
+
+/** Options of {@link createLeaderElector}. */
+export type LeaderElectorOptions = {
+  readonly client: Client;
+  /** The Lease that the replicas compete for. */
+  readonly namespace: string;
+  readonly name: string;
+  /** This replica's name in the Lease. Default: the host name and a random suffix. */
+  readonly identity?: string;
+  /** How long the others wait after the last renewal that they saw. Default: 15 s. */
+  readonly leaseDurationMs?: number;
+  /** How long after its last renewal the leader aborts its work. Default: two thirds of the duration. */
+  readonly renewDeadlineMs?: number;
+  /** The time between renewals, and between tries. Default: a fifth of the deadline. */
+  readonly retryPeriodMs?: number;
+  readonly logger?: Logger;
+  /** Default: the client's `clock` property if it has one, else the system's. */
+  readonly clock?: Clock;
+};
+
+/** An election at one moment. */
+export type LeaderStatus = {
+  /** Whether `run` is in progress. */
+  started: boolean;
+  leading: boolean;
+  /** The identity that the Lease last showed. */
+  leader: string | undefined;
+  /** Why the last call about the Lease failed, if it did. */
+  error: unknown;
+};
+
+/** Lets one of several replicas work at a time. */
+export interface LeaderElector {
+  readonly identity: string;
+  /**
+   * Calls `work` each time that this replica becomes the leader. Its signal aborts on shutdown, and with the reason
+   * `LeadershipLost` before the lease can expire; after that the replica stands again. The lease is renewed until
+   * `work` has ended, and then released.
+   *
+   * Ends as `work` does, if that ends unasked. Rejects if the Lease is refused from the start, or if `work` is still
+   * going when a lost lease expires: the process must then exit.
+   */
+  run(signal: AbortSignal, work: (signal: AbortSignal) => Promise<unknown>): Promise<void>;
+  status(): LeaderStatus;
+}
+
+/** Makes a {@link LeaderElector} on a Lease object. Replicas' clocks need not agree, only run at about the same rate. */
+export function createLeaderElector(options: LeaderElectorOptions): LeaderElector {
+  const election = new Election(options);
+  return {
+    identity: election.identity,
+    run: (signal, work) => election.run(signal, work),
+    status: () => election.status(),
+  };
+}
+
+const USER = "Leader election";
+const REFUSALS_TO_GIVE_UP = 3;
+
+class Election {
+  readonly identity: string;
+  private started = false;
+  private leading = false;
+  private error: unknown;
+  private hasWorked = false;
+  private readonly timing: ReturnType<typeof timingOf>;
+  private readonly clock: Clock;
+  private readonly logger: Logger;
+  private readonly lock: LeaseLock;
+  private readonly lease: string;
+
+  constructor(options: LeaderElectorOptions) {
+    const { client, namespace, name, identity = `${hostname()}_${randomUUID()}` } = options;
+    for (const [field, value] of Object.entries({ namespace, name, identity })) assertText(USER, field, value);
+    const ref = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace, name };
+    const { leaseDurationMs, renewDeadlineMs } = (this.timing = timingOf(options));
+    const clock = (this.clock = clockFor(options));
+    this.identity = identity;
+    this.lease = describeRef(ref);
+    this.logger = scopedLogger(options.logger, { lease: `${namespace}/${name}`, identity });
+    this.lock = new LeaseLock({ client, clock, ref, identity, leaseDurationMs, requestTimeoutMs: renewDeadlineMs / 2 });
+  }
+
+  status(): LeaderStatus {
+    const { started, leading, error } = this;
+    return { started, leading, leader: this.lock.lastSeen?.spec?.holderIdentity || undefined, error };
+  }
+
+  async run(signal: AbortSignal, work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    if (this.started) throw alreadyRunning(USER);
+    this.started = true;
+    try {
+      for (let refusals = 0; !signal.aborted;) {
+        const askedAt = this.clock.now();
+        // Not cut short by the signal: a claim that lands unseen could not be released.
+        if ((await this.tryHold()) && (await this.lead(askedAt, signal, work)) === "ended") return;
+        refusals = !this.hasWorked && isRefusal(this.error) ? refusals + 1 : 0;
+        if (refusals === REFUSALS_TO_GIVE_UP) throw this.error;
+        const delayMs = this.timing.retryPeriodMs * (1 + Math.random() / 5);
+        await sleep(this.clock, delayMs, signal);
+        if (!signal.aborted) this.lock.waited(delayMs);
+      }
+    } finally {
+      this.started = false;
+    }
+  }
+
+  /** Undefined means that the call failed. */
+  private async tryHold(signal?: AbortSignal): Promise<boolean | undefined> {
+    try {
+      const held = await this.lock.tryHold(signal);
+      this.error = undefined;
+      this.hasWorked = true;
+      return held;
+    } catch (cause) {
+      if (signal?.aborted) return undefined;
+      const known = cause instanceof DeploywrightError ? cause : undefined;
+      const advice = known?.reason === "Forbidden" ? ". Grant this account get, create and update on leases." : "";
+      const message = `Cannot take or renew ${this.lease}: ${messageOf(cause)}${advice}`;
+      const details = { code: known?.code, retryable: known?.retryable, cause };
+      this.error = new DeploywrightError(known?.reason ?? "ServiceUnavailable", message, details);
+      this.logger[isRefusal(cause) ? "error" : "warn"]({ err: this.error }, message);
+      return undefined;
+    }
+  }
+
+  private async lead(
+    askedAt: number,
+    shutdown: AbortSignal,
+    work: (signal: AbortSignal) => Promise<unknown>,
+  ): Promise<"ended" | "lost"> {
+    const [stop, lost, over] = [new AbortController(), new AbortController(), new AbortController()];
+    setMaxListeners(0, stop.signal, lost.signal);
+    const deadline = this.watchDeadline(lost);
+    termBySignal.set(stop.signal, { lost: lost.signal, check: deadline.check });
+    const detach = onAbort(shutdown, () => stop.abort(shutdown.reason));
+    const overstayed = new Promise<never>((_, reject) => {
+      onAbort(lost.signal, () => {
+        this.leading = false;
+        this.logger.warn({}, messageOf(lost.signal.reason));
+        stop.abort(lost.signal.reason);
+        const graceMs = this.timing.leaseDurationMs - this.timing.renewDeadlineMs;
+        const message = `${this.lease} was lost, and the work had not stopped ${graceMs} ms later. Exit this process: another may be leading.`;
+        const error = new DeploywrightError("LeadershipLost", message, { code: 503 });
+        onAbort(
+          over.signal,
+          this.clock.setTimer(graceMs, () => reject(error)),
+        );
+      });
+    });
+    this.leading = true;
+    deadline.renewedAt(askedAt);
+    const renewing = this.keepRenewing(deadline, lost, over);
+    try {
+      if (!stop.signal.aborted) {
+        this.logger.info({}, `Leading, under ${this.lease}`);
+        const working = async (): Promise<void> => {
+          try {
+            await work(stop.signal);
+          } catch (error) {
+            const endedAsAsked =
+              stop.signal.aborted &&
+              (error === stop.signal.reason || (error as Error | undefined)?.name === "AbortError");
+            if (!endedAsAsked) throw error;
+          }
+        };
+        await Promise.race([working(), overstayed]);
+      }
+      return lost.signal.aborted ? "lost" : "ended";
+    } finally {
+      this.leading = false;
+      detach();
+      stop.abort();
+      over.abort();
+      await renewing;
+      deadline.cancel();
+      if (!lost.signal.aborted) await this.release();
+    }
+  }
+
+  /** Counts from when each renewal was sent: the others cannot have started to count before that. */
+  private watchDeadline(lost: AbortController) {
+    const { renewDeadlineMs } = this.timing;
+    let expiresAt = Infinity;
+    let cancel = (): void => {};
+    const lose = (why: string): void =>
+      lost.abort(new DeploywrightError("LeadershipLost", `${this.lease} ${why}`, { code: 503 }));
+    const expire = (): void => lose(`could not be renewed for ${renewDeadlineMs} ms`);
+    const check = (): void => void (this.clock.now() >= expiresAt && expire());
+    const renewedAt = (sentAt: number): void => {
+      cancel();
+      expiresAt = sentAt + renewDeadlineMs;
+      cancel = this.clock.setTimer(Math.min(expiresAt - this.clock.now(), renewDeadlineMs), expire);
+      check();
+    };
+    return { lose, check, renewedAt, cancel: () => cancel() };
+  }
+
+  private async keepRenewing(
+    deadline: ReturnType<Election["watchDeadline"]>,
+    lost: AbortController,
+    over: AbortController,
+  ): Promise<void> {
+    const done = new AbortController();
+    for (const { signal } of [lost, over]) onAbort(signal, () => done.abort());
+    for (;;) {
+      await sleep(this.clock, this.timing.retryPeriodMs, done.signal);
+      if (done.signal.aborted) return;
+      const sentAt = this.clock.now();
+      const held = await this.tryHold(done.signal);
+      if (held === true) deadline.renewedAt(sentAt);
+      if (held === false) deadline.lose("was taken by another replica");
+    }
+  }
+
+  private async release(): Promise<void> {
+    try {
+      await this.lock.release();
+      this.logger.info({}, `Released ${this.lease}`);
+    } catch (err) {
+      this.logger.warn({ err }, `${this.lease} could not be released, and will expire: ${messageOf(err)}`);
+    }
+  }
+}
+
+function timingOf(options: LeaderElectorOptions) {
+  const { leaseDurationMs = 15_000 } = options;
+  const { renewDeadlineMs = Math.floor((leaseDurationMs * 2) / 3) } = options;
+  const { retryPeriodMs = Math.ceil(renewDeadlineMs / 5) } = options;
+  const timing = { leaseDurationMs, renewDeadlineMs, retryPeriodMs };
+  assertAtLeast(USER, 1, timing);
+  if (retryPeriodMs < renewDeadlineMs && renewDeadlineMs < leaseDurationMs && leaseDurationMs < Infinity) return timing;
+  const message = `${USER} is only safe with retryPeriodMs < renewDeadlineMs < leaseDurationMs, and they are ${retryPeriodMs}, ${renewDeadlineMs} and ${leaseDurationMs}.`;
+  throw new DeploywrightError("BadRequest", message, { field: "renewDeadlineMs" });
+}
+
+function isRefusal(error: unknown): boolean {
+  return hasReason(error, "Unauthorized", "Forbidden", "NotFound", "UnknownKind", "Invalid", "BadRequest");
+}

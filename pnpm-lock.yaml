@@ -86,6 +86,9 @@ importers:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
+      '@deploywright/http':
+        specifier: workspace:*
+        version: link:../http
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations
@@ -93,11 +96,23 @@ importers:
         specifier: workspace:*
         version: link:../store
 
+  packages/http:
+    dependencies:
+      '@deploywright/core':
+        specifier: workspace:*
+        version: link:../core
+      '@deploywright/operations':
+        specifier: workspace:*
+        version: link:../operations
+
   packages/kubernetes:
     dependencies:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
+      '@deploywright/http':
+        specifier: workspace:*
+        version: link:../http
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations

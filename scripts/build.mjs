@@ -11,14 +11,14 @@ const compile = (...flags) =>
     stdio: "inherit",
   });
 
-function rewriteImports(root, rewriteMore = (text) => text) {
+function rewriteImports(root, rewriteMore) {
   for (const name of readdirSync(root, { recursive: true })) {
     if (!/\.(js|d\.ts)$/.test(name)) continue;
     const file = join(root, name);
     const text = readFileSync(file, "utf8").replace(/"@deploywright\/(\w+)"/g, (_, folder) =>
       JSON.stringify(relative(dirname(file), join(root, folder, "src/index.js")).replaceAll(sep, "/")),
     );
-    writeFileSync(file, rewriteMore(text));
+    writeFileSync(file, rewriteMore(text, name));
   }
 }
 
@@ -35,6 +35,10 @@ compile(
   "--outDir",
   "dist/esm",
 );
-rewriteImports("dist/cjs");
+// Few programs decode a DeploymentConfig stored as YAML, so `deploywright` loads the parser on first use.
+const lazyYaml = '{ get parse() { return require("yaml").parse; } }';
+rewriteImports("dist/cjs", (text, name) =>
+  name.startsWith("core") ? text.replace('require("yaml")', lazyYaml) : text,
+);
 rewriteImports("dist/esm", (text) => text.replace(/"fp-ts\/(\w+)"/g, '"fp-ts/es6/$1.js"'));
 writeFileSync("dist/esm/package.json", '{ "type": "module", "sideEffects": false }\n');

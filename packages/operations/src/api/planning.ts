@@ -1,1 +1,2 @@
-export {};
+export { compareQuantities, formatQuantity, normalize, parseQuantity, toMilli } from "@deploywright/core";
+export type { Quantity, QuantityFormat } from "@deploywright/core";

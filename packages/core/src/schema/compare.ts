@@ -1,0 +1,34 @@
+import { equal } from "../object/equal.js";
+import { isObject } from "../object/json.js";
+import { readQuantity } from "../quantity/quantity.js";
+import { childSchema, type Schema } from "./schema.js";
+
+/** Whether two normalised values mean the same. Equal amounts are equal, whatever their notation. */
+export function equalBySchema(a: unknown, b: unknown, schema: Schema): boolean {
+  if (a === b) return true;
+  switch (schema.type) {
+    case "any":
+      return equal(a, b);
+    case "quantity":
+    case "resourceAmount":
+      return typeof a === "string" && typeof b === "string" && readQuantity(a).nanos === readQuantity(b).nanos;
+    case "list":
+      return (
+        Array.isArray(a) &&
+        Array.isArray(b) &&
+        a.length === b.length &&
+        a.every((item, i) => equalBySchema(item, b[i], schema.item))
+      );
+    case "map":
+    case "struct": {
+      if (!isObject(a) || !isObject(b)) return false;
+      const keys = Object.keys(a);
+      return (
+        keys.length === Object.keys(b).length &&
+        keys.every((key) => Object.hasOwn(b, key) && equalBySchema(a[key], b[key], childSchema(schema, key)))
+      );
+    }
+    default:
+      return false;
+  }
+}

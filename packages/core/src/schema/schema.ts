@@ -1,0 +1,109 @@
+import type { JsonObject } from "../object/json.js";
+
+export type ScalarType =
+  | "string"
+  | "boolean"
+  | "int32"
+  | "int64"
+  | "number"
+  | "intOrString"
+  | "quantity"
+  | "resourceAmount"
+  | "bytes"
+  | "time"
+  | "microTime";
+
+/** What is known of a value. `any` is a custom kind's body, or a field that the table lacks. */
+export type Schema = { readonly type: ScalarType } | { readonly type: "any" } | ListSchema | MapSchema | StructSchema;
+
+export type ListSchema = {
+  readonly type: "list";
+  readonly item: Schema;
+  /** The fields that name an item, in alphabetical order. Without them we treat the list as one value. */
+  readonly keys: readonly string[] | undefined;
+  /** managedFields tracks each member by its value. */
+  readonly set: boolean;
+};
+
+/** `atomic`: managedFields gives the whole value to one owner. */
+export type MapSchema = { readonly type: "map"; readonly value: Schema; readonly atomic: boolean };
+
+export type StructSchema = {
+  readonly type: "struct";
+  readonly name: string;
+  readonly atomic: boolean;
+  readonly fields: ReadonlyMap<string, Field>;
+  /** The fields that have a default, in the order in which they are filled. */
+  readonly defaulted: readonly Field[];
+  /** A custom kind's root: any field is expected. */
+  readonly open: boolean;
+  readonly rules: TypeRules;
+};
+
+export type Field = {
+  readonly name: string;
+  readonly schema: Schema;
+  /** false, 0, "" or an empty list or map means the same as no value. */
+  readonly zeroIsAbsent: boolean;
+  /** The server writes the field even when it is zero. */
+  readonly always: boolean;
+  readonly required: boolean;
+  /** Only the server sets it: status, and metadata such as uid. */
+  readonly assigned: boolean;
+  /** The default, given the fields beside it; undefined where none applies. */
+  readonly fill: ((parent: JsonObject) => unknown) | undefined;
+};
+
+/** What the server does to one type that its OpenAPI does not say. Declare them with {@link typeRules}. */
+export type TypeRules<T = JsonObject> = {
+  /** Rewrites other spellings into the stored one. It sets the value's own fields and edits nothing beneath them. */
+  canonicalize?(value: T): void;
+  /** Values, or functions of the fields beside them, filled in this order. */
+  readonly defaults?: Readonly<
+    Record<string, ((value: T) => unknown) | string | number | boolean | JsonObject | readonly unknown[]>
+  >;
+  /** Fields that always equal their default, whoever wrote them last. */
+  readonly mirrors?: readonly string[];
+  /** Fields that cannot coexist. */
+  readonly oneOf?: readonly string[];
+  /** Fields that are allowed only beside certain others. */
+  readonly onlyWhen?: Readonly<Record<string, (value: T) => boolean>>;
+  /** Fields that the value cannot stand without, beyond those that OpenAPI requires. */
+  readonly essential?: readonly string[];
+  /** For a keyed list: the ids of its items that the rest of the value refers to. */
+  readonly referenced?: Readonly<Record<string, (value: T) => readonly string[]>>;
+};
+
+/** Rules by type name, or by `Type.field` for one use of a type. */
+export type RulesByType = Readonly<Record<string, TypeRules>>;
+
+/** Lets rules be written against the type that the schema has already checked. */
+export function typeRules<T = JsonObject>(rules: TypeRules<T>): TypeRules {
+  return rules as TypeRules;
+}
+
+/**
+ * Types by name; each maps its fields to a description such as `"[]EnvVar keys=name"`.
+ *
+ * A description is a type (a scalar, `any`, a name in the table, `[]T` or `{}T`) and then any of:
+ * `pointer` (zero or empty is a value of its own), `always`, `required`, `atomic`, `set`, `keys=a,b`.
+ */
+export type FieldTable = Readonly<Record<string, Readonly<Record<string, string>>>>;
+
+export const ANY: Schema = { type: "any" };
+
+/** The schema of a field or map key. */
+export function childSchema(schema: Schema, key: string): Schema {
+  if (schema.type === "struct") return schema.fields.get(key)?.schema ?? ANY;
+  return schema.type === "map" ? schema.value : ANY;
+}
+
+/** The schema of a list's items. */
+export function itemSchema(schema: Schema): Schema {
+  return schema.type === "list" ? schema.item : ANY;
+}
+
+/** Whether a value is the zero that a plain field cannot tell from no value. */
+export function isZero(value: unknown): boolean {
+  return value === "" || value === 0 || value === false || (Array.isArray(value) && value.length === 0);
+}

@@ -10,6 +10,8 @@ export * from "./object/limits.js";
 export * from "./object/object.js";
 export * from "./object/wire.js";
 export * from "./pod/pod.js";
+export * from "./inspection/index.js";
+export * from "./quota/index.js";
 export * from "./rollout/index.js";
 export * from "./selector/index.js";
 export * from "./workload/workload.js";

@@ -1,0 +1,2 @@
+export * from "./deployment-summary.js";
+export type { DeploymentWarning } from "./events.js";

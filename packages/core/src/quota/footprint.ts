@@ -1,0 +1,188 @@
+import { DeploywrightError } from "../error/error.js";
+import { getIn, isObject, type JsonObject } from "../object/json.js";
+import { toWire } from "../object/wire.js";
+import type { PodTemplate } from "../pod/pod.js";
+import { defaultReplicas } from "../rollout/edits.js";
+import { conditionOf, updatesOnDelete } from "../rollout/status.js";
+import { isSameTemplate } from "../rollout/template.js";
+import { describeObject, workloadKind } from "../rollout/workload-input.js";
+import { type IntOrPercent, resolveRollingBounds } from "../workload/workload.js";
+import { type Amounts, larger, minus, plus, refuseAt, times } from "./amounts.js";
+import { containerDefaults, NO_RESOURCES, podResources, type PodResources, type Resources } from "./pod-resources.js";
+
+/** What a cost depends on besides the two objects. */
+export type ResourceOptions = {
+  /** `false`: a stated replica count is used on create only, as in `plan`. */
+  enforceReplicas?: boolean;
+  /** How many nodes a DaemonSet runs on. By default, what the live one reports. */
+  nodes?: number;
+  /** The namespace's LimitRanges, whose defaults containers get. */
+  limitRanges?: readonly object[];
+};
+
+/** The pods that one object asks for. */
+export type Footprint = { count: number; spec: JsonObject; pod: PodResources };
+
+/** The pods before and after a change, and how they can overlap on the way. */
+export type FootprintChange = {
+  before: Footprint;
+  after: Footprint;
+  /** Absent when no pod is replaced. Up to `slots` old pods run beside new ones, up to `surge` above the new count. */
+  replacement?: { slots: number; surge: number };
+};
+
+const NO_PODS: Footprint = { count: 0, spec: {}, pod: { ...NO_RESOURCES, containers: [], podLevel: NO_RESOURCES } };
+
+const TEMPLATE_PATHS: Record<string, string[]> = { Pod: [], CronJob: ["spec", "jobTemplate", "spec", "template"] };
+
+const templatePath = (kind: string): string[] =>
+  Object.hasOwn(TEMPLATE_PATHS, kind) ? TEMPLATE_PATHS[kind]! : ["spec", "template"];
+
+export function footprintChange(desiredInput: unknown, liveInput: unknown, options: ResourceOptions): FootprintChange {
+  const desired = readObject(desiredInput);
+  const live = liveInput == null ? undefined : readObject(liveInput, desired.kind);
+  if (live !== undefined) assertSameObject(desired, live);
+  const defaults = containerDefaults(options.limitRanges);
+  const after = footprint(desired, defaults, () => podCount(desired, live, options));
+  if (live === undefined) return { before: NO_PODS, after };
+  const before = footprint(live, defaults, () => podCount(live, live, {}));
+  return { before, after, replacement: replacementOf(desired, live, before.count, after.count) };
+}
+
+type Subject = JsonObject & { kind: string };
+
+function readObject(input: unknown, likelyKind?: string): Subject {
+  const kind = isObject(input) && input.kind === undefined && likelyKind ? likelyKind : workloadKind(input);
+  if (kind !== undefined) return { ...(toWire(input) as JsonObject), kind };
+  throw new DeploywrightError("BadRequest", `${describeObject(input)}: expected an object with a kind`, {
+    field: "kind",
+  });
+}
+
+function assertSameObject(desired: Subject, live: Subject): void {
+  for (const path of [["kind"], ["metadata", "name"], ["metadata", "namespace"]]) {
+    const [ours, theirs] = [getIn(desired, path), getIn(live, path)];
+    if (!ours || !theirs || ours === theirs) continue;
+    const place = { subject: describeObject(desired), path: path.join(".") };
+    refuseAt(place, `the live object is ${describeObject(live)}. Pass the live copy of the same object.`);
+  }
+}
+
+function footprint(object: Subject, defaults: Resources, count: () => number): Footprint {
+  const path = [...templatePath(object.kind), "spec"];
+  const place = { subject: describeObject(object), path: path.join(".") };
+  const spec = getIn(object, path);
+  if (isObject(spec) && spec.containers != null) {
+    return { count: count(), spec, pod: podResources(spec, place, defaults) };
+  }
+  if (KINDS_WITH_PODS.has(object.kind)) refuseAt(place, "must list containers", "Invalid");
+  return NO_PODS;
+}
+
+const KINDS_WITH_PODS = new Set([
+  "Pod",
+  "Deployment",
+  "DeploymentConfig",
+  "StatefulSet",
+  "DaemonSet",
+  "ReplicaSet",
+  "ReplicationController",
+  "Job",
+  "CronJob",
+]);
+
+function countAt(object: Subject | undefined, path: string): number | undefined {
+  const count = getIn(object, path.split(".")) ?? undefined;
+  if (count === undefined || isCount(count)) return count;
+  return refuseAt({ subject: describeObject(object), path }, "must be a whole number, 0 or more", "Invalid");
+}
+
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+
+/** How many pods `object` runs once it has replaced `live`. */
+function podCount(object: Subject, live: Subject | undefined, options: ResourceOptions): number {
+  switch (object.kind) {
+    case "Pod":
+      return ["Succeeded", "Failed"].includes(getIn(live, ["status", "phase"]) as string) ? 0 : 1;
+    case "Job": {
+      const finished = ["Complete", "Failed"].some((type) => conditionOf(live, type)?.status === "True");
+      return finished ? 0 : jobPodCount(object, "spec", countAt(live, "status.succeeded") ?? 0);
+    }
+    case "CronJob":
+      return getIn(object, ["spec", "suspend"]) === true ? 0 : jobPodCount(object, "spec.jobTemplate.spec", 0);
+    case "DaemonSet": {
+      const nodes = options.nodes ?? (live && (countAt(live, "status.desiredNumberScheduled") ?? 0));
+      if (isCount(nodes)) return nodes;
+      const message = `${describeObject(object)}: its cost depends on how many nodes it runs on. Pass that whole number as the nodes option.`;
+      throw new DeploywrightError("BadRequest", message);
+    }
+    default: {
+      const stated = countAt(object, "spec.replicas");
+      const current = countAt(live, "spec.replicas");
+      const kept = live !== undefined && options.enforceReplicas === false;
+      return (kept ? current : (stated ?? current)) ?? defaultReplicas(object.kind);
+    }
+  }
+}
+
+function jobPodCount(object: Subject, spec: string, succeeded: number): number {
+  if (getIn(object, [...spec.split("."), "suspend"]) === true) return 0;
+  const remaining = (countAt(object, `${spec}.completions`) ?? Infinity) - succeeded;
+  return Math.max(0, Math.min(countAt(object, `${spec}.parallelism`) ?? 1, remaining));
+}
+
+function replacementOf(desired: Subject, live: Subject, from: number, to: number): FootprintChange["replacement"] {
+  if (from === 0 || to === 0) return undefined;
+  const [next, current] = [desired, live].map((object) => getIn(object, templatePath(object.kind)) as PodTemplate);
+  if (desired.kind === "Pod" || isSameTemplate(current!, next!)) return undefined;
+  // A Deployment's controller first scales the old pods to the new count, and then replaces them.
+  const slots = desired.kind === "Deployment" ? to : from;
+  const path = surgePath(desired);
+  if (path === undefined) return { slots, surge: 0 };
+  const maxSurge = getIn(desired, path.split(".")) ?? defaultSurge(desired);
+  if (!isCount(maxSurge) && !(typeof maxSurge === "string" && /^\d{1,9}%$/.test(maxSurge))) {
+    refuseAt({ subject: describeObject(desired), path }, 'must be a whole number, or a percentage such as "25%"');
+  }
+  return { slots, surge: resolveRollingBounds({ maxSurge: maxSurge as IntOrPercent }, to).surge };
+}
+
+function surgePath(workload: Subject): string | undefined {
+  const type = getIn(workload, ["spec", "strategy", "type"]) || undefined;
+  if (workload.kind === "DaemonSet") {
+    return updatesOnDelete(workload) ? undefined : "spec.updateStrategy.rollingUpdate.maxSurge";
+  }
+  if (workload.kind === "Deployment") return type === "Recreate" ? undefined : "spec.strategy.rollingUpdate.maxSurge";
+  const rolls = workload.kind === "DeploymentConfig" && (type ?? "Rolling") === "Rolling";
+  return rolls ? "spec.strategy.rollingParams.maxSurge" : undefined;
+}
+
+function defaultSurge(workload: Subject): IntOrPercent {
+  if (workload.kind === "DaemonSet") return 0;
+  // A DeploymentConfig that allows unavailable pods does not surge unless it says so.
+  const unavailable = getIn(workload, ["spec", "strategy", "rollingParams", "maxUnavailable"]) ?? 0;
+  return unavailable === 0 || unavailable === "0%" ? "25%" : 0;
+}
+
+/** What the change adds once it is over, given what one old and one new pod are charged. */
+export function settledDelta({ before, after }: FootprintChange, oldPod: Amounts, newPod: Amounts): Amounts {
+  return minus(times(newPod, after.count), times(oldPod, before.count));
+}
+
+/** The most that the change can add at any moment, name by name. It is never below 0. */
+export function peakDelta(change: FootprintChange, oldPod: Amounts, newPod: Amounts): Amounts {
+  const { before, after, replacement } = change;
+  const [start, end] = [times(oldPod, before.count), times(newPod, after.count)];
+  let peak = larger(end, start);
+  if (replacement !== undefined) {
+    const { surge } = replacement;
+    const room = after.count + surge;
+    const slots = Math.min(replacement.slots, room);
+    // The costliest mix has as many pods as possible of one version, and the other in the room that is left.
+    const mixes = [
+      [slots, Math.min(after.count, room - slots)],
+      [Math.min(slots, surge), after.count],
+    ] as const;
+    for (const [old, fresh] of mixes) peak = larger(peak, plus(times(newPod, fresh), times(oldPod, old)));
+  }
+  return minus(peak, start);
+}

@@ -1,0 +1,3 @@
+export type { ResourceOptions } from "./footprint.js";
+export * from "./quota-fit.js";
+export * from "./resource-delta.js";

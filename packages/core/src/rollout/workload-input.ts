@@ -1,0 +1,71 @@
+import type { DeploymentConfig } from "../deployment-config/deployment-config.js";
+import { DeploywrightError } from "../error/error.js";
+import { describeInput } from "../kind/normalize.js";
+import { getIn, isObject } from "../object/json.js";
+import { controllerOf, type KubeObject, type ObjectMeta } from "../object/object.js";
+import { toWire } from "../object/wire.js";
+import type { DaemonSet, Deployment, StatefulSet } from "../workload/workload.js";
+
+/** A workload that replaces its pods when its template changes. */
+export type RollingWorkload = Deployment | StatefulSet | DaemonSet | DeploymentConfig;
+
+export const ROLLING_KINDS = ["Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig"] as const;
+
+/** A workload's kind. client-node leaves it off the items of a list, and then the fields tell. */
+export function workloadKind(workload: unknown): string | undefined {
+  if (!isObject(workload)) return undefined;
+  if (typeof workload.kind === "string") return workload.kind;
+  const has = (...path: string[]): boolean => getIn(workload, path) != null;
+  if (has("spec", "triggers") || has("status", "latestVersion")) return "DeploymentConfig";
+  if (has("spec", "serviceName") || has("spec", "podManagementPolicy")) return "StatefulSet";
+  if (has("status", "desiredNumberScheduled")) return "DaemonSet";
+  if (has("spec", "updateStrategy")) return has("spec", "replicas") ? "StatefulSet" : "DaemonSet";
+  return has("spec", "strategy") || has("spec", "template") ? "Deployment" : undefined;
+}
+
+/** A workload as messages name it, even one that came without its kind. */
+export function describeObject(object: unknown): string {
+  return describeInput({ kind: workloadKind(object), metadata: getIn(object, ["metadata"]) });
+}
+
+/** Refuses a kind that `action` does not apply to. */
+export function assertKindSupports(kind: unknown, kinds: readonly string[], action: string, subject: string): void {
+  if (kinds.includes(kind as string)) return;
+  const message = `${subject}: cannot ${action}. That takes one of these kinds: ${kinds.join(", ")}.`;
+  throw new DeploywrightError("Unsupported", message, { field: "kind" });
+}
+
+/** A private wire copy of a workload of one of `kinds`, with every field kept. */
+export function readWorkload<W extends RollingWorkload = RollingWorkload>(
+  input: unknown,
+  kinds: readonly string[],
+  action: string,
+): W {
+  if (!isObject(input)) throw new DeploywrightError("BadRequest", `cannot ${action}: the workload is not an object`);
+  const kind = workloadKind(input);
+  assertKindSupports(kind, kinds, action, describeObject(input));
+  const workload = toWire(input);
+  for (const path of [["metadata"], ["spec", "template", "spec"]]) {
+    if (isObject(getIn(workload, path))) continue;
+    const field = path.join(".");
+    throw new DeploywrightError("Invalid", `${describeObject(input)}: ${field} must be an object`, { field });
+  }
+  workload.kind = kind;
+  workload.apiVersion ??= kind === "DeploymentConfig" ? "apps.openshift.io/v1" : "apps/v1";
+  return workload as W;
+}
+
+/** A list that a host supplied. It is not copied: a cache may hold many objects, and few of them matter. */
+export function readList<T = KubeObject>(items: unknown, name: string): T[] {
+  if (items === undefined) return [];
+  if (Array.isArray(items)) return items.filter((item) => isObject(getIn(item, ["metadata"]))) as T[];
+  throw new DeploywrightError("BadRequest", `${name} must be an array. Of a list response, pass its items.`);
+}
+
+/** Whether `owner` controls `object`: by uid, or by name on a host that assigns no uids. */
+export function isControlledBy(object: { metadata: ObjectMeta }, owner: { metadata: ObjectMeta }): boolean {
+  const controller = controllerOf(object);
+  if (controller === undefined) return false;
+  const { uid, name, namespace } = owner.metadata;
+  return uid ? controller.uid === uid : controller.name === name && object.metadata.namespace === namespace;
+}

@@ -1,0 +1,110 @@
+import {
+  EDITABLE_KINDS,
+  isLeft,
+  isRight,
+  type KubeObject,
+  planPause,
+  planRestart,
+  planResume,
+  planScale,
+  planUndo,
+  type Result,
+  revisionKindOf,
+  unwrap,
+  type WorkloadEdit,
+} from "@deploywright/core";
+import { callHost } from "../port/host-error.js";
+import { type Client, DIRECT_FIELD_MANAGER, type Lister } from "../port/ports.js";
+import { retryOnConflict } from "../port/retry.js";
+import { listSelected } from "./history.js";
+import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
+
+/** Options of a direct edit. */
+export type EditOptions = {
+  /**
+   * Who managedFields credits. Default `deploywright-client`. Never give the planner's: it would take the edit for
+   * the cluster's rewrite of its own values.
+   */
+  fieldManager?: string;
+  signal?: AbortSignal;
+};
+
+/** The workload after a direct edit. Nothing was written unless `changed`. */
+export type EditResult = { changed: boolean; object: KubeObject };
+
+/** Reads, decides and writes, and starts again after a lost race. A refusal by `decide` is final. */
+async function editWorkload<Decided extends WorkloadEdit>(
+  client: Pick<Client, "get" | "update">,
+  target: WorkloadTarget,
+  action: keyof typeof EDITABLE_KINDS,
+  { fieldManager = DIRECT_FIELD_MANAGER, signal }: EditOptions,
+  decide: (live: KubeObject) => Result<Decided> | Promise<Result<Decided>>,
+): Promise<Omit<Decided, "body"> & EditResult> {
+  const ref = targetRef(target, EDITABLE_KINDS[action], action);
+  const { decision, object } = await retryOnConflict(async () => {
+    // Always fresh: from a stale copy, "nothing to do" would be wrong and no Conflict would show it.
+    const live = await readExisting(client, ref, { fresh: true, signal });
+    const decision = await decide(live);
+    if (isLeft(decision) || !decision.right.changed) return { decision, object: live };
+    const update = () => client.update(decision.right.body, { fieldManager, signal });
+    return { decision, object: await callHost("update", ref, update) };
+  }, signal);
+  const { body: _, ...decided } = unwrap(decision);
+  return { ...decided, object } as Omit<Decided, "body"> & EditResult;
+}
+
+/**
+ * Takes a Deployment, StatefulSet or DaemonSet back to `toRevision`, or to the one before the newest.
+ * `revision` is the one restored; its controller then renumbers it.
+ */
+export function undoRollout(
+  client: Pick<Client, "get" | "update"> & Lister,
+  target: WorkloadTarget,
+  options: EditOptions & { toRevision?: number } = {},
+): Promise<EditResult & { revision: number }> {
+  let { toRevision } = options;
+  return editWorkload(client, target, "undo", options, async (live) => {
+    const candidates = await listSelected(client, live, revisionKindOf(live.kind), options.signal);
+    const decision = planUndo(live, candidates, { toRevision });
+    // After a race with another undo, "the previous revision" would be the one that both meant to leave.
+    if (isRight(decision)) toRevision = decision.right.revision;
+    return decision;
+  });
+}
+
+/** Replaces every pod of a Deployment, StatefulSet, DaemonSet or DeploymentConfig. The planner keeps the stamp. */
+export function restartRollout(
+  client: Pick<Client, "get" | "update">,
+  target: WorkloadTarget,
+  options: EditOptions & { now?: Date | number } = {},
+): Promise<EditResult> {
+  return editWorkload(client, target, "restart", options, (live) => planRestart(live, options.now ?? Date.now()));
+}
+
+/** Stops a Deployment or DeploymentConfig from rolling out template changes. */
+export function pauseRollout(
+  client: Pick<Client, "get" | "update">,
+  target: WorkloadTarget,
+  options: EditOptions = {},
+): Promise<EditResult> {
+  return editWorkload(client, target, "pause", options, planPause);
+}
+
+/** Lets a paused Deployment or DeploymentConfig roll out again. */
+export function resumeRollout(
+  client: Pick<Client, "get" | "update">,
+  target: WorkloadTarget,
+  options: EditOptions = {},
+): Promise<EditResult> {
+  return editWorkload(client, target, "resume", options, planResume);
+}
+
+/** Sets a workload's replica count. With `currentReplicas`, any other live count is a Conflict. */
+export function scaleWorkload(
+  client: Pick<Client, "get" | "update">,
+  target: WorkloadTarget,
+  replicas: number,
+  options: EditOptions & { currentReplicas?: number } = {},
+): Promise<EditResult> {
+  return editWorkload(client, target, "scale", options, (live) => planScale(live, replicas, options));
+}

@@ -1,0 +1,49 @@
+import {
+  assertKindSupports,
+  DEPLOYMENT_CONFIG,
+  DeploywrightError,
+  describeRef,
+  getIn,
+  type KubeObject,
+  type ObjectInput,
+  type Ref,
+} from "@deploywright/core";
+import type { Client } from "../port/ports.js";
+import { readObject } from "../port/read.js";
+
+/** Names a workload: by its parts, of which `kind` defaults to Deployment, or as the object itself. */
+export type WorkloadTarget =
+  | { readonly apiVersion?: string; readonly kind?: string; readonly namespace?: string; readonly name: string }
+  | ObjectInput;
+
+/** The {@link Ref} of a target, which must be of one of `kinds`. */
+export function targetRef(target: WorkloadTarget, kinds: readonly string[], action: string): Ref {
+  const part = (key: string): string => {
+    const value = getIn(target, ["metadata", key]) ?? getIn(target, [key]);
+    if (typeof value === "string" && value !== "") return value;
+    const message = `cannot ${action} without a ${key}. Pass { namespace, name }, or an object that has both.`;
+    throw new DeploywrightError("BadRequest", message, { field: `metadata.${key}` });
+  };
+  const [name, namespace] = [part("name"), part("namespace")];
+  const kind = target.kind ?? "Deployment";
+  assertKindSupports(kind, kinds, action, describeRef({ kind, namespace, name }));
+  // Old manifests give DeploymentConfigs an apiVersion that no server has.
+  if (kind === DEPLOYMENT_CONFIG.kind) return { ...DEPLOYMENT_CONFIG, namespace, name };
+  return {
+    apiVersion: target.apiVersion ?? (kind === "ReplicationController" ? "v1" : "apps/v1"),
+    kind,
+    namespace,
+    name,
+  };
+}
+
+/** The object, or a NotFound that names it. */
+export async function readExisting<T = KubeObject>(
+  client: Pick<Client, "get">,
+  ref: Ref,
+  options: { fresh?: boolean; signal?: AbortSignal },
+): Promise<T> {
+  const object = await readObject<T>(client, ref, options);
+  if (object !== undefined) return object;
+  throw new DeploywrightError("NotFound", `${describeRef(ref)} does not exist. Check its name and namespace.`);
+}

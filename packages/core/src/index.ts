@@ -29,3 +29,4 @@ export * from "./path/path.js";
 export * from "./schema/compare.js";
 export * from "./schema/items.js";
 export * from "./schema/schema.js";
+export { withDefaults } from "./schema/defaults.js";

@@ -1,1 +1,3 @@
 export type { Backend, Change, ChangeBatch, Entry, Range, RangeResult, Transaction } from "./backend/backend.js";
+export { createStoreClient, type StoreOptions } from "./client.js";
+export * from "./public.js";

@@ -3,7 +3,7 @@
 //   objects/<group>/<kind>/<namespace>/<name>          an object; group and namespace may be empty
 //   uids/<uid>                                         where that object is, and whether it awaits its dependents
 //   dependents/<owner's uid>/<blocking|other>/<uid>    where an object that names that owner is
-//   chores/<uid>                                       garbage collection that a write has made necessary
+//   chores/<uid>/<revision>                            garbage collection owed since that version was replaced
 //   cluster-ips/<address>                              a Service's address
 //   node-ports                                         every node port in use
 import { groupOf, type Query, type Ref } from "@deploywright/core";
@@ -39,7 +39,7 @@ export const inNamespace = (collection: string, namespace: string): string => `$
 export const endOf = (prefix: string): string => `${prefix}~`;
 
 export const uidKey = (uid: string): string => `uids/${segment(uid)}`;
-export const choreKey = (uid: string): string => CHORES + segment(uid);
+export const choreKey = (uid: string, revision: number): string => `${CHORES}${segment(uid)}/${revision}`;
 export const clusterIpKey = (address: string): string => `cluster-ips/${segment(address)}`;
 export const dependentsPrefix = (ownerUid: string): string => `dependents/${segment(ownerUid)}/`;
 export const blockersPrefix = (ownerUid: string): string => `${dependentsPrefix(ownerUid)}blocking/`;

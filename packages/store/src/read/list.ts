@@ -1,0 +1,47 @@
+import { DeploywrightError, type KubeObject, type Query } from "@deploywright/core";
+import type { ListOptions, Page } from "@deploywright/operations";
+import { RANGE_LIMIT } from "../backend/backend.js";
+import { decodeObject } from "../backend/codec.js";
+import { queryPrefix } from "../backend/keys.js";
+import type { Store } from "../store.js";
+import { filterOf } from "./filter.js";
+
+/** A format version, the snapshot's revision, and the last key that was returned, less the query's prefix. */
+const TOKEN = /^1\.([1-9]\d{0,14})\.([!-}]+)$/;
+
+export async function listObjects(store: Store, query: Query, options: ListOptions): Promise<Page> {
+  const [prefix, matches] = [queryPrefix(query), filterOf(query)];
+  const limit = readLimit(options.limit);
+  let { after, revision } = readToken(options.continue, prefix);
+  const items: KubeObject[] = [];
+  for (;;) {
+    store.signal?.throwIfAborted();
+    // Under a selector, read ahead: a small limit must not cost a round trip for each object that is passed over.
+    const count = Math.min(RANGE_LIMIT, matches ? Math.max(limit, 64) : limit - items.length);
+    const range = await store.backend.range({ prefix, after, revision, limit: count }, store.signal);
+    revision = range.revision;
+    const page = { items, resourceVersion: String(revision) };
+    for (const entry of range.entries) {
+      after = entry.key;
+      const object = decodeObject(entry, query.apiVersion);
+      if (!matches || matches(object)) items.push(object);
+      if (items.length < limit) continue;
+      const isLast = !range.more && entry === range.entries.at(-1);
+      return isLast ? page : { ...page, continue: `1.${revision}.${after.slice(prefix.length)}` };
+    }
+    if (!range.more) return page;
+  }
+}
+
+function readLimit(limit: number | undefined): number {
+  if (limit == null || Number.isInteger(limit)) return limit && limit > 0 ? limit : Infinity;
+  throw new DeploywrightError("BadRequest", "a list's limit must be a whole number", { field: "limit" });
+}
+
+function readToken(token: string | undefined, prefix: string): { after?: string; revision?: number } {
+  if (!token) return {};
+  const [, revision, rest] = TOKEN.exec(token) ?? [];
+  if (rest) return { after: prefix + rest, revision: Number(revision) };
+  const message = "the continue token is not one that a list returned. Start the list again.";
+  throw new DeploywrightError("BadRequest", message, { field: "continue" });
+}

@@ -1,0 +1,74 @@
+import { type KubeObject, refOf } from "@deploywright/core";
+import type { Transaction } from "../backend/backend.js";
+import { encode } from "../backend/codec.js";
+import { objectKey } from "../backend/keys.js";
+import { trackOwnership } from "../garbage/ownership.js";
+import { serverRulesOf } from "../kinds/server-rules.js";
+import { refusal, type Store } from "../store.js";
+
+/** What etcd takes by default, less room for the keys that are written alongside. */
+const MAX_BYTES = 1.5 * 2 ** 20 - 8 * 1024;
+
+/**
+ * Replaces `current` with `next`, either of which may be missing, along with what both have allocated.
+ * Resolves to the object as of that commit, or to undefined if someone else wrote first.
+ */
+export async function save(
+  store: Store,
+  current: KubeObject | undefined,
+  next: KubeObject | undefined,
+  allocation?: Transaction,
+): Promise<KubeObject | undefined> {
+  const subject = (next ?? current)!;
+  const key = objectKey(refOf(subject));
+  const value = next && encodeWithinLimit(next);
+  const ownership = await trackOwnership(store, current, next);
+  const revision = Number(current?.metadata.resourceVersion ?? 0);
+  store.signal?.throwIfAborted();
+  const committed = await store.backend.commit(
+    {
+      expect: [{ key, revision }, ...ownership.expect, ...(allocation?.expect ?? [])],
+      writes: [{ key, value }, ...ownership.writes, ...(allocation?.writes ?? [])],
+    },
+    store.signal,
+  );
+  if (committed === undefined) return undefined;
+  if (ownership.chore) store.chores.push(ownership.chore);
+  const { managedFields, ...metadata } = subject.metadata;
+  return {
+    ...subject,
+    metadata: { ...metadata, resourceVersion: String(committed), ...(managedFields && { managedFields }) },
+  };
+}
+
+/** Removes an object for good, and frees what it had allocated. */
+export async function remove(store: Store, current: KubeObject): Promise<boolean> {
+  const release = await serverRulesOf(current).allocate?.(undefined, current, store);
+  return (await save(store, current, undefined, release)) !== undefined;
+}
+
+/** {@link save}, unless `next` drops the last finalizer of a terminating object, which removes it. */
+export async function saveOrFinishDeletion(
+  store: Store,
+  current: KubeObject,
+  next: KubeObject,
+  allocation?: Transaction,
+): Promise<KubeObject | undefined> {
+  const isFinished = current.metadata.deletionTimestamp !== undefined && !next.metadata.finalizers?.length;
+  if (!isFinished) return save(store, current, next, allocation);
+  return (await remove(store, current)) ? next : undefined;
+}
+
+/** As the server does, it gives up managedFields, in place, before it gives up on the object. */
+function encodeWithinLimit(object: KubeObject): string {
+  const text = encode({ ...object, metadata: { ...object.metadata, resourceVersion: undefined } });
+  if (text.length * 3 <= MAX_BYTES) return text;
+  const bytes = new TextEncoder().encode(text).length;
+  if (bytes <= MAX_BYTES) return text;
+  if (object.metadata.managedFields) {
+    delete object.metadata.managedFields;
+    return encodeWithinLimit(object);
+  }
+  const problem = `is too large: it takes ${bytes} bytes, and the store holds up to ${MAX_BYTES}. Split it.`;
+  throw refusal("RequestEntityTooLarge", refOf(object), problem);
+}

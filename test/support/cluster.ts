@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { request } from "node:https";
+import { devNull } from "node:os";
 import { dirname, join } from "node:path";
 import type { ControlPlane } from "deploywright/testing";
 import { findProgram } from "../../packages/testing/src/control-plane/programs.js";
@@ -70,4 +71,11 @@ export async function serviceAccountToken(plane: ControlPlane, namespace: string
   const { status, body } = await rawRequest(plane, "POST", path, { spec: {} });
   if (status !== 201) throw new Error(`no token for ${namespace}/${name}: ${body.message}`);
   return body.status.token;
+}
+
+/** The objects that kubectl finds in a manifest. It needs no server. */
+export async function readWithKubectl(input: string | Uint8Array): Promise<any[]> {
+  const args = ["--kubeconfig", devNull, "patch", "--local", "--type=merge", "-p", "{}", "-o", "json", "-f", "-"];
+  const output = await run(findProgram("kubectl"), args, { input });
+  return JSON.parse(`[${output.replaceAll("\n}\n{", "},{")}]`);
 }

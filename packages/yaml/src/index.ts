@@ -1,1 +1,3 @@
-export {};
+// The `deploywright/yaml` entry point.
+export { formatManifests } from "./manifests/format.js";
+export { parseManifests } from "./manifests/parse.js";

@@ -1,1 +1,3 @@
-export {};
+// The `deploywright/etcd` entry point.
+export { createEtcdClient } from "./client.js";
+export type { EtcdClientOptions } from "./options.js";

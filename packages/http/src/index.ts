@@ -2,4 +2,5 @@
 export * from "./call.js";
 export * from "./exchange.js";
 export * from "./json-lines.js";
+export * from "./redial.js";
 export * from "./transport-error.js";

@@ -16,17 +16,22 @@ export function parseJson(text: string): unknown {
 }
 
 /**
- * The lines of a streamed response, in batches as they arrive. It reads only as fast as they are taken, and
- * throws if the server stays silent for `silenceMs` while we wait. Leaving the loop closes the connection.
+ * The lines of a streamed response, in batches as they arrive. It reads only as fast as they are taken. It throws if
+ * the server stays silent for `silenceMs` while we wait, unless `isQuiet` finds that there was nothing to say.
+ * Leaving the loop closes the connection.
  */
-export async function* readLines(call: Call, response: IncomingMessage, silenceMs: number): AsyncGenerator<string[]> {
+export async function* readLines(
+  call: Call,
+  response: IncomingMessage,
+  silenceMs: number,
+  isQuiet?: () => Promise<boolean>,
+): AsyncGenerator<string[]> {
   const chunks = response.setEncoding("utf8")[Symbol.asyncIterator]() as AsyncIterator<string, undefined>;
   let partial = "";
   try {
     for (;;) {
-      call.limit(silenceMs);
-      const { value } = await call.race(chunks.next().catch((error: unknown) => Promise.reject(cutShort(error))));
-      call.limit(Infinity);
+      const next = chunks.next().catch((error: unknown) => Promise.reject(cutShort(error)));
+      const { value } = await unlessSilent(call, next, silenceMs, isQuiet);
       if (value === undefined) break;
       const lines = value.split("\n");
       lines[0] = partial + lines[0];
@@ -39,5 +44,24 @@ export async function* readLines(call: Call, response: IncomingMessage, silenceM
     yield [partial];
   } finally {
     response.destroy();
+  }
+}
+
+async function unlessSilent<T>(
+  call: Call,
+  next: Promise<T>,
+  silenceMs: number,
+  isQuiet?: () => Promise<boolean>,
+): Promise<T> {
+  for (;;) {
+    try {
+      call.limit(silenceMs);
+      return await call.race(next);
+    } catch (error) {
+      const isSilence = error instanceof TransportError && error.facts.timedOut;
+      if (!isSilence || !(await isQuiet?.())) throw error;
+    } finally {
+      call.limit(Infinity);
+    }
   }
 }

@@ -5,5 +5,6 @@ export * from "./port/ports.js";
 export * from "./port/read.js";
 export * from "./port/redact.js";
 export * from "./port/retry.js";
+export * from "./port/target.js";
 export * from "./public.js";
 export * from "./time/clock.js";

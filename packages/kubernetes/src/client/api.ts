@@ -1,13 +1,10 @@
-import { DeploywrightError, describeRef, equal, isObject, type JsonObject } from "@deploywright/core";
+import { DeploywrightError, equal, type JsonObject } from "@deploywright/core";
 import { type Call, TransportError } from "@deploywright/http";
-import type { Verb } from "@deploywright/operations";
+import { aboutTarget, assertTarget, describeTarget, type Target, type Verb } from "@deploywright/operations";
 import type { ApiRequest, Connection } from "../connection/connection.js";
 import { isWrite, namesAnObject, readReply } from "../connection/status.js";
 import { Discovery } from "./discovery.js";
 import type { Resource } from "./paths.js";
-
-/** An object, or without a name a set of them. */
-export type Target = { apiVersion: string; kind: string; namespace?: string; name?: string };
 
 /** Requests by kind rather than by URL, with errors that name their object. */
 export class Api {
@@ -53,18 +50,6 @@ export class Api {
 
   explain(thrown: unknown, verb: Verb, target: Target): unknown {
     const error = thrown instanceof TransportError ? thrown.explain(this.connection.server, isWrite(verb)) : thrown;
-    if (!(error instanceof DeploywrightError)) return error;
-    return new DeploywrightError(error.reason, `${describeTarget(target)}: ${error.message}`, error);
-  }
-}
-
-export function describeTarget({ kind, namespace, name }: Target): string {
-  return describeRef({ kind, namespace, name: name ?? "*" });
-}
-
-export function assertTarget(target: unknown): asserts target is Target {
-  for (const field of ["apiVersion", "kind"]) {
-    if (isObject(target) && typeof target[field] === "string" && target[field] !== "") continue;
-    throw new DeploywrightError("BadRequest", `expected an object with ${field}, a non-empty string`, { field });
+    return error instanceof DeploywrightError ? aboutTarget(target, error) : error;
   }
 }

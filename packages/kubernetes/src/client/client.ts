@@ -1,6 +1,7 @@
 import { isObject, type KubeObject, type ObjectInput, type Query, type Ref, toWire } from "@deploywright/core";
 import { Calls, durationOption } from "@deploywright/http";
 import {
+  assertTarget,
   type Clock,
   type DeleteOptions,
   type FullClient,
@@ -14,7 +15,7 @@ import {
 } from "@deploywright/operations";
 import { Connection } from "../connection/connection.js";
 import { Credentials, type KubeConfigLike } from "../connection/credentials.js";
-import { Api, assertTarget } from "./api.js";
+import { Api } from "./api.js";
 import { list } from "./list.js";
 import { homePath, objectPath, queryString } from "./paths.js";
 import { watch } from "./watch.js";

@@ -1,5 +1,6 @@
-import { DeploywrightError, isObject, quote } from "@deploywright/core";
+import { DeploywrightError, isObject } from "@deploywright/core";
 import type { Call } from "@deploywright/http";
+import { unknownKind } from "@deploywright/operations";
 import type { Connection } from "../connection/connection.js";
 import { readReply } from "../connection/status.js";
 import { groupPath, type Resource } from "./paths.js";
@@ -25,8 +26,7 @@ export class Discovery {
     const resource =
       (earlier && (await call.race(earlier)).get(kind)) ?? (await call.race(this.shared(apiVersion))).get(kind);
     if (resource) return resource;
-    const message = `the server has no kind ${quote(kind)} in ${quote(apiVersion)}. Check the spelling, or install its CustomResourceDefinition.`;
-    throw new DeploywrightError("UnknownKind", message);
+    throw unknownKind({ apiVersion, kind });
   }
 
   private shared(apiVersion: string): Promise<Kinds> {

@@ -1,6 +1,6 @@
 import { DeploywrightError, getIn, type JsonObject, type KubeObject, type Query } from "@deploywright/core";
-import type { ListOptions, Page } from "@deploywright/operations";
-import { type Api, describeTarget } from "./api.js";
+import { describeTarget, type ListOptions, type Page } from "@deploywright/operations";
+import type { Api } from "./api.js";
 import { collectionPath, queryString } from "./paths.js";
 
 /** One page of a list. */

@@ -1,16 +1,11 @@
-import { DeploywrightError, quote } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/core";
+import { checkedSegment } from "@deploywright/operations";
 
 /** What discovery says of a kind. */
 export type Resource = { groupPath: string; plural: string; namespaced: boolean };
 
-const API_VERSION = /^(?:[a-z0-9][-a-z0-9.]*\/)?[a-z0-9][-a-z0-9]*$/i;
-// The server decodes a path before it routes it, so escaping would not keep "web/status" or ".." one name.
-const NOT_A_SEGMENT = /^\.{0,2}$|[/%]|\p{Surrogate}/u;
-
 export function groupPath(apiVersion: string): string {
-  if (API_VERSION.test(apiVersion)) return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
-  const message = `apiVersion ${quote(apiVersion)} is not of the form "v1" or "apps/v1"`;
-  throw new DeploywrightError("BadRequest", message, { field: "apiVersion" });
+  return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 }
 
 /** The path of a list: of one namespace, or of all. A cluster-scoped kind ignores the namespace. */
@@ -37,11 +32,4 @@ export function queryString(parameters: Record<string, string | number | boolean
   return `?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString()}`;
 }
 
-function segment(text: unknown, field: string): string {
-  if (typeof text === "string" && !NOT_A_SEGMENT.test(text)) return encodeURIComponent(text);
-  const problem =
-    typeof text === "string" && text
-      ? `${quote(text)} may not be "." or "..", or hold "/" or "%"`
-      : "must be a non-empty string";
-  throw new DeploywrightError("BadRequest", `${field} ${problem}`, { field });
-}
+const segment = (text: unknown, field: string): string => encodeURIComponent(checkedSegment(text, field));

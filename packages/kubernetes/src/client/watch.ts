@@ -1,19 +1,17 @@
 import type { IncomingMessage } from "node:http";
-import { DeploywrightError, hasReason, isObject, type Query } from "@deploywright/core";
-import { type Call, parseJson, readLines, readText, TransportError } from "@deploywright/http";
-import { listAll, type WatchEvent, type WatchOptions } from "@deploywright/operations";
+import { DeploywrightError, isObject, type Query } from "@deploywright/core";
+import { type Call, parseJson, readLines, readText, Redial } from "@deploywright/http";
+import { assertTarget, describeTarget, listAll, type WatchEvent, type WatchOptions } from "@deploywright/operations";
 import { errorOfStatus, readReply } from "../connection/status.js";
-import { type Api, assertTarget, describeTarget } from "./api.js";
+import type { Api } from "./api.js";
 import { list } from "./list.js";
 import { collectionPath, queryString } from "./paths.js";
 
 const EVENT_TYPES = new Set<unknown>(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]);
-const FIRST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 2000;
 
 /**
  * Watches until the signal aborts or the client closes, over as many requests as that takes.
- * Throws if the first request fails, or if later ones keep failing for the client's timeout.
+ * Throws if it cannot start, or if the server then stays away for a minute.
  */
 export async function* watch(
   api: Api,
@@ -22,40 +20,32 @@ export async function* watch(
   stallMs: number,
 ): AsyncGenerator<WatchEvent> {
   assertTarget(query);
-  const { calls, logger, timeoutMs } = api.connection;
+  const { calls, logger } = api.connection;
   let resumeFrom = options.resourceVersion;
   if (!resumeFrom || resumeFrom === "0") resumeFrom = yield* currentObjects(api, query, options);
   if (resumeFrom === undefined) return;
 
   const call = calls.begin(options.signal);
-  let giveUpAt: number | undefined = -Infinity;
+  const redial = new Redial(calls.clock);
   try {
-    for (let pauseMs = 0; ;) {
-      const startedAt = calls.clock.now();
+    for (; ; await redial.pause(call)) {
       try {
         const response = await open(api, call, query, resumeFrom, stallMs);
-        if (giveUpAt === -Infinity) giveUpAt = undefined;
+        redial.accepted();
         for await (const lines of readLines(call, response, stallMs)) {
           for (const line of lines) {
             const event = parseEvent(line);
-            [giveUpAt, pauseMs] = [undefined, 0];
+            redial.worked();
             resumeFrom = event.object.metadata.resourceVersion ?? resumeFrom;
             call.throwIfInterrupted();
             yield event;
           }
         }
-        giveUpAt = undefined;
+        redial.worked();
       } catch (error) {
-        if (call.cancelled || !isPassing(error)) throw error;
-        giveUpAt ??= calls.clock.now() + timeoutMs;
-        if (calls.clock.now() >= giveUpAt) throw error;
+        if (call.cancelled || !redial.survives(error)) throw error;
         logger.warn({ object: describeTarget(query), error: error.message }, "the watch was interrupted; resuming it");
       }
-      // A server that ends each watch at once must not make us spin.
-      if (calls.clock.now() - startedAt > LONGEST_PAUSE_MS) pauseMs = 0;
-      call.limit(Infinity);
-      if (pauseMs > 0) await call.sleep(pauseMs);
-      pauseMs = Math.min(Math.max(FIRST_PAUSE_MS, pauseMs * 2), LONGEST_PAUSE_MS);
     }
   } catch (error) {
     if (!call.cancelled) throw api.explain(error, "watch", query);
@@ -125,8 +115,4 @@ function parseEvent(line: string): WatchEvent {
     }
   }
   throw new DeploywrightError("InternalError", "the server sent something that is not a watch event");
-}
-
-function isPassing(error: unknown): error is Error {
-  return error instanceof TransportError || hasReason(error, "ServiceUnavailable", "TooManyRequests");
 }

@@ -24,8 +24,8 @@ export type ControlPlaneOptions = {
    * daemonset, job, garbagecollector and namespace. A list names exactly the controllers to run.
    */
   controllers?: boolean | readonly string[];
-  /** CustomResourceDefinitions to install. Their kinds are served by the time the control plane is returned. */
-  crds?: readonly ObjectInput[];
+  /** CustomResourceDefinitions, or paths of files or folders of them. Their kinds are served once the start is over. */
+  crds?: readonly (ObjectInput | string)[];
   /** More flags for kube-apiserver, such as `--feature-gates=...`. */
   apiServerFlags?: readonly string[];
   /** How long a start may take. Default 3 minutes. */

@@ -1,17 +1,35 @@
-import { DeploywrightError, type ObjectInput } from "@deploywright/core";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { DeploywrightError, isLeft, type ObjectInput } from "@deploywright/core";
 import type { FullClient } from "@deploywright/operations";
+import { parseManifests } from "@deploywright/yaml";
 import type { WaitFor } from "./readiness.js";
 
 type Definition = ObjectInput & {
   spec: { group: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
 };
 
-/** Checks the `crds` option before anything is started. */
-export function readDefinitions(crds: readonly ObjectInput[]): Definition[] {
-  return crds.map((crd, index) => {
-    if (crd?.kind === "CustomResourceDefinition") return crd as Definition;
-    throw new DeploywrightError("BadRequest", `crds[${index}] is not a CustomResourceDefinition`, { field: "crds" });
+const isDefinition = (object: ObjectInput): object is Definition => object?.kind === "CustomResourceDefinition";
+
+/** Reads the `crds` option before anything is started. Other kinds in a file are passed over. */
+export function readDefinitions(crds: readonly (ObjectInput | string)[]): Definition[] {
+  return crds.flatMap((source, index) => {
+    const definitions = (typeof source === "string" ? readPath(source) : [source]).filter(isDefinition);
+    if (definitions.length > 0) return definitions;
+    throw new DeploywrightError("BadRequest", `crds[${index}] holds no CustomResourceDefinition`, { field: "crds" });
   });
+}
+
+function readPath(path: string): ObjectInput[] {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new DeploywrightError("BadRequest", `there is no file or folder ${path}`, { field: "crds" });
+  if (stats.isDirectory()) {
+    return readdirSync(path).flatMap((name) => (/\.(ya?ml|json)$/.test(name) ? readPath(join(path, name)) : []));
+  }
+  const parsed = parseManifests(readFileSync(path));
+  if (isLeft(parsed))
+    throw new DeploywrightError(parsed.left.reason, `${path}: ${parsed.left.message}`, { field: "crds" });
+  return parsed.right;
 }
 
 /** Creates the definitions, and waits until each of their versions can be listed. */

@@ -1,0 +1,141 @@
+import {
+  DeploywrightError,
+  hasReason,
+  type KubeObject,
+  type ObjectInput,
+  type Query,
+  type Ref,
+  toWire,
+} from "@deploywright/core";
+import { understandError, type Verb } from "../port/host-error.js";
+import {
+  type DeleteOptions,
+  type Deleter,
+  DIRECT_FIELD_MANAGER,
+  type GetOptions,
+  type ListOptions,
+  type Page,
+  type TypedPorts,
+  type WriteOptions,
+} from "../port/ports.js";
+import { isSecret, redactSecret } from "../port/redact.js";
+import { aboutTarget, assertTarget, checkedSegment, type Target, unknownKind } from "../port/target.js";
+import { intercept, type KubernetesObjectApiLike } from "./interception.js";
+import { toModelSpelling, toWireSpelling } from "./spelling.js";
+
+/** The ports that a `KubernetesObjectApi` can serve: it has no watch and no status subresource. */
+export type ObjectApiClient = Pick<TypedPorts, "get" | "create" | "update" | "list"> & Deleter;
+
+// What the server says of a URL that it does not serve. client-node remembers a kind after its CRD is gone.
+const UNSERVED = /404 page not found|could not find the requested resource/;
+
+/**
+ * A client over a `KubernetesObjectApi` that the host already holds. It translates the models' spellings (`_from`),
+ * and refuses a write in which client-node's serializer would lose a field.
+ */
+export function fromKubernetesObjectApi(api: KubernetesObjectApiLike): ObjectApiClient {
+  if (typeof api?.read !== "function") {
+    throw new DeploywrightError(
+      "BadRequest",
+      "fromKubernetesObjectApi takes a KubernetesObjectApi of @kubernetes/client-node",
+    );
+  }
+
+  async function write(verb: "create" | "update", input: ObjectInput, options: WriteOptions = {}): Promise<KubeObject> {
+    const { fieldManager = DIRECT_FIELD_MANAGER, signal } = options;
+    assertTarget(input);
+    const object = fromModel(input);
+    const { namespace, name } = object.metadata ?? {};
+    const target = { apiVersion: object.apiVersion, kind: object.kind, namespace, name };
+    const send = async () => {
+      if (verb === "update") checkedSegment(name, "metadata.name");
+      const method = verb === "create" ? "create" : "replace";
+      return intercept(api, signal, object)[method](toModelSpelling(object), undefined, undefined, fieldManager);
+    };
+    return fromModel(await run(verb, target, signal, send, object));
+  }
+
+  const client = {
+    async get(ref: Ref, { signal }: GetOptions = {}) {
+      try {
+        return fromModel(await run("get", ref, signal, () => intercept(api, signal).read(headerOf(ref))));
+      } catch (error) {
+        if (hasReason(error, "NotFound")) return undefined;
+        throw error;
+      }
+    },
+    create: (object: ObjectInput, options?: WriteOptions) => write("create", object, options),
+    update: (object: ObjectInput, options?: WriteOptions) => write("update", object, options),
+    async delete(ref: Ref, { uid, resourceVersion, propagation, signal }: DeleteOptions = {}) {
+      // With a body, the server ignores options in the URL.
+      const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation };
+      const _ = undefined;
+      await run("delete", ref, signal, () =>
+        intercept(api, signal).delete(headerOf(ref), _, _, _, _, propagation, body),
+      );
+    },
+    list: (query: Query, options?: ListOptions) => list(api, query, options),
+  };
+  return client as ObjectApiClient;
+}
+
+async function list(api: KubernetesObjectApiLike, query: Query, options: ListOptions = {}): Promise<Page> {
+  assertTarget(query);
+  const { apiVersion, kind, namespace, fieldSelector, labelSelector } = query;
+  const { limit, signal } = options;
+  const _ = undefined;
+  const { items, metadata } = (await run("list", query, signal, () =>
+    intercept(api, signal).list(
+      apiVersion,
+      kind,
+      namespace,
+      _,
+      _,
+      _,
+      fieldSelector,
+      labelSelector,
+      limit,
+      options.continue,
+    ),
+  )) as { items?: object[]; metadata?: { resourceVersion?: string; continue?: string; _continue?: string } };
+  const token = metadata?.continue ?? metadata?._continue;
+  return {
+    items: (items ?? []).map((item) => toWireSpelling({ apiVersion, kind, ...toWire(item) } as KubeObject)),
+    resourceVersion: metadata?.resourceVersion ?? "",
+    ...(token ? { continue: token } : {}),
+  };
+}
+
+const fromModel = (model: object): KubeObject => toWireSpelling(toWire(model) as KubeObject);
+
+function headerOf({ apiVersion, kind, namespace, name }: Ref): object {
+  return {
+    apiVersion,
+    kind,
+    metadata: { name: checkedSegment(name, "metadata.name"), ...(namespace ? { namespace } : {}) },
+  };
+}
+
+async function run<T>(
+  verb: Verb,
+  target: Target,
+  signal: AbortSignal | undefined,
+  call: () => Promise<T>,
+  sent?: KubeObject,
+): Promise<T> {
+  assertTarget(target);
+  signal?.throwIfAborted();
+  try {
+    if (target.namespace) checkedSegment(target.namespace, "metadata.namespace");
+    return await call();
+  } catch (thrown) {
+    signal?.throwIfAborted();
+    const error = understandError(thrown, verb);
+    if (!(error instanceof DeploywrightError)) throw error;
+    if (error.code === 404 && UNSERVED.test(error.message)) throw aboutTarget(target, unknownKind(target));
+    if (!isSecret(sent)) throw aboutTarget(target, error);
+    // Without its cause, which holds the server's whole reply.
+    const { reason, message, code, field } = error;
+    throw aboutTarget(target, new DeploywrightError(reason, redactSecret(message, sent), { code, field }));
+  }
+}

@@ -58,7 +58,7 @@ export class Mirror {
   async run(signal: AbortSignal): Promise<void> {
     let mustList = true;
     while (!signal.aborted) {
-      let waitAtLeastOnce = false;
+      let failed = false;
       try {
         if (mustList) await this.list(signal);
         mustList = false;
@@ -67,10 +67,11 @@ export class Mirror {
         if (signal.aborted) return;
         const error = understandError(thrown, mustList ? "list" : "watch");
         mustList ||= needsRelist(error);
-        waitAtLeastOnce = !hasReason(error, "Expired", "Gone");
-        if (waitAtLeastOnce) this.report(error);
+        // A watch that expires is routine, unless it keeps doing so.
+        failed = !hasReason(error, "Expired", "Gone") || this.failures > 1;
+        if (failed) this.report(error);
       }
-      if (this.failures++ === 0 && !waitAtLeastOnce) continue;
+      if (this.failures++ === 0 && !failed) continue;
       // The jitter keeps a fleet of clients from returning to a restarted server all at once.
       await sleep(this.clock, exponentialDelay(this.failures, RECONNECT) * (0.5 + Math.random() / 2), signal);
     }

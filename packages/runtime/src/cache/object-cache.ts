@@ -37,7 +37,7 @@ export class ObjectCache {
     query: Query,
     private readonly onChange: (change: CacheChange) => void,
   ) {
-    this.selective = Boolean(query.labelSelector || query.fieldSelector);
+    this.selective = isSelective(query);
   }
 
   /** The object as the watch last showed it. */
@@ -195,6 +195,11 @@ export class ObjectCache {
     if (named.size === 0) this.namespaces.delete(namespace);
     this.onChange({ type: "DELETED", object });
   }
+}
+
+/** Whether a query leaves out some objects of its kind and namespace. */
+export function isSelective(query: Query): boolean {
+  return Boolean(query.labelSelector || query.fieldSelector);
 }
 
 function hasCaughtUp(lead: Lead, seen: KubeObject["metadata"], deleted: boolean): boolean {

@@ -46,6 +46,8 @@ export class Reporter {
   }
 
   watchFailed({ error, refused }: Outage): void {
+    // One watch can serve a controller in several roles.
+    if (error === this.lastFailure?.error) return;
     this.logger[refused ? "error" : "warn"]({ err: error }, error.message);
     this.record({ error });
   }

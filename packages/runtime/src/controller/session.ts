@@ -4,7 +4,7 @@ import { copyOut } from "../cache/compact.js";
 import { IndexedView } from "../cache/indexes.js";
 import { keyOf, type ObjectKey } from "../cache/key.js";
 import { describeQuery, type Mirror, type MirrorListener } from "../cache/mirror.js";
-import type { CacheChange } from "../cache/object-cache.js";
+import { type CacheChange, isSelective } from "../cache/object-cache.js";
 import { subscribe, type Subscription } from "../cache/shared-mirrors.js";
 import type { Attempt } from "./attempt.js";
 import type { ClientHost } from "./cached-client.js";
@@ -61,8 +61,8 @@ export class Session<T> implements ClientHost {
     if (this.closed) return [];
     const mirrors = this.declared.filter(({ query }) => covers(query, subject));
     const forSources = this.sources.mirrorFor(subject);
-    // First, so that a source is read from the same cache whose changes wake its owners.
-    return forSources?.synced ? [forSources, ...mirrors.filter((mirror) => mirror !== forSources)] : mirrors;
+    // Ahead of those with selectors, so that a source is read from the same cache whose changes wake its owners.
+    return forSources?.synced && !mirrors.includes(forSources) ? [forSources, ...mirrors] : mirrors;
   }
 
   followSource(source: Ref, attempt: Attempt): Promise<void> | undefined {
@@ -92,7 +92,7 @@ export class Session<T> implements ClientHost {
       onSynced: () => this.checkSynced(),
       onOutage: ({ error, fatal }) => fatal && this.events.fatal(error),
     });
-    if (!this.declared.includes(mirror)) this.declared.push(mirror);
+    if (!this.declared.includes(mirror)) this.declared[isSelective(query) ? "push" : "unshift"](mirror);
     return mirror;
   }
 
@@ -116,8 +116,7 @@ export class Session<T> implements ClientHost {
 
   private queryFor({ apiVersion, kind, namespace }: Ref): Query {
     const own = { apiVersion, kind, namespace };
-    const isWhole = ({ query }: Mirror): boolean => covers(query, own) && !query.labelSelector && !query.fieldSelector;
-    return this.declared.find(isWhole)?.query ?? own;
+    return this.declared.find(({ query }) => covers(query, own) && !isSelective(query))?.query ?? own;
   }
 
   private onOwnChange(change: CacheChange): void {

@@ -1,4 +1,5 @@
 import type { Query, Ref } from "@deploywright/core";
+import { keyOf } from "../cache/key.js";
 import type { Mirror, MirrorListener } from "../cache/mirror.js";
 import type { Subscription } from "../cache/shared-mirrors.js";
 import { onAbort } from "../signals.js";
@@ -12,16 +13,16 @@ export type SourceHost = {
   wake(owner: string): void;
 };
 
-/** The sources of one kind in one namespace, and who depends on each. */
+/** One watch of sources, and who depends on each of them. */
 type Feed = {
   id: string;
   subscription: Subscription;
-  ownersByName: Map<string, Set<string>>;
+  ownersByKey: Map<string, Set<string>>;
   /** Reconciles that wait for the first list, or for its failure. */
   waiting: Set<() => void>;
 };
 
-type Dependency = { feed: Feed; name: string; readBy: Attempt | undefined };
+type Dependency = { feed: Feed; key: string; readBy: Attempt | undefined };
 
 /**
  * Remembers which rollout trigger sources each object's reconcile read, and wakes the object when one changes.
@@ -36,10 +37,10 @@ export class Sources {
   /** Resolves once a change after the read that follows cannot be missed. */
   follow(source: Ref, attempt: Attempt): Promise<void> | undefined {
     const feed = this.feedFor(source);
-    const { name } = source;
+    const key = keyOf(source);
     const dependencies = this.byOwner.get(attempt.key) ?? new Map<string, Dependency>();
-    this.byOwner.set(attempt.key, dependencies.set(`${feed.id}/${name}`, { feed, name, readBy: attempt }));
-    feed.ownersByName.set(name, (feed.ownersByName.get(name) ?? new Set<string>()).add(attempt.key));
+    this.byOwner.set(attempt.key, dependencies.set(`${feed.id} ${key}`, { feed, key, readBy: attempt }));
+    feed.ownersByKey.set(key, (feed.ownersByKey.get(key) ?? new Set<string>()).add(attempt.key));
     const { mirror } = feed.subscription;
     if (mirror.synced || mirror.outage !== undefined) return undefined;
     return new Promise((resolve) => {
@@ -53,13 +54,13 @@ export class Sources {
     const dependencies = this.byOwner.get(owner);
     if (dependencies === undefined) return;
     for (const [id, dependency] of dependencies) {
-      const { feed, name, readBy } = dependency;
+      const { feed, key, readBy } = dependency;
       dependency.readBy = undefined;
       if (attempt !== undefined && readBy === attempt) continue;
       dependencies.delete(id);
-      const owners = feed.ownersByName.get(name);
-      if (owners?.delete(owner) && owners.size === 0) feed.ownersByName.delete(name);
-      if (feed.ownersByName.size > 0) continue;
+      const owners = feed.ownersByKey.get(key);
+      if (owners?.delete(owner) && owners.size === 0) feed.ownersByKey.delete(key);
+      if (feed.ownersByKey.size > 0) continue;
       this.feeds.delete(feed.id);
       feed.subscription.release();
     }
@@ -76,10 +77,11 @@ export class Sources {
   }
 
   private feedFor(source: Ref): Feed {
-    const id = feedId(source);
+    const query = this.host.queryFor(source);
+    const id = feedId(query);
     const existing = this.feeds.get(id);
     if (existing !== undefined) return existing;
-    const ownersByName = new Map<string, Set<string>>();
+    const ownersByKey = new Map<string, Set<string>>();
     const waiting = new Set<() => void>();
     const wake = (owners: Set<string> | undefined): void => owners?.forEach((owner) => this.host.wake(owner));
     const release = (): void => {
@@ -87,10 +89,9 @@ export class Sources {
       waiting.clear();
     };
     let readUnwatched = false;
-    const subscription = this.host.subscribe(this.host.queryFor(source), {
+    const subscription = this.host.subscribe(query, {
       onChange({ object: { metadata } }) {
-        const inScope = (metadata.namespace ?? "") === (source.namespace ?? "");
-        if (inScope && subscription.mirror.synced) wake(ownersByName.get(metadata.name));
+        if (subscription.mirror.synced) wake(ownersByKey.get(keyOf(metadata)));
       },
       onOutage() {
         readUnwatched = true;
@@ -98,12 +99,12 @@ export class Sources {
       },
       onSynced() {
         // What was read from the server during the outage may have changed since.
-        if (readUnwatched) ownersByName.forEach(wake);
+        if (readUnwatched) ownersByKey.forEach(wake);
         release();
       },
     });
     readUnwatched = subscription.mirror.outage !== undefined;
-    const feed = { id, subscription, ownersByName, waiting };
+    const feed = { id, subscription, ownersByKey, waiting };
     this.feeds.set(id, feed);
     return feed;
   }

@@ -1,0 +1,385 @@
+import { once } from "node:events";
+import { afterEach, describe, expect, test } from "@jest/globals";
+import { type KubeObject, type Query, refOf, type WatchOptions } from "deploywright";
+import { createMemoryClient } from "deploywright/memory";
+import {
+  type ControllerOptions,
+  createController,
+  createHealthChecks,
+  type ReconcileContext,
+} from "deploywright/runtime";
+import { createTestClock } from "../../../testing/src/clock/test-clock.js";
+
+const APPS = { apiVersion: "example.com/v1", kind: "App" };
+const PARTS = { apiVersion: "example.com/v1", kind: "Part" };
+const SECRETS = { apiVersion: "v1", kind: "Secret" };
+const make = (kind: Query, name: string, more: object = {}, metadata: object = {}): KubeObject => ({
+  ...kind,
+  metadata: { namespace: "n", name, ...metadata },
+  ...more,
+});
+const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject) => ({
+  ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
+});
+const hang = () => new Promise<never>(() => {});
+
+const stops: AbortController[] = [];
+afterEach(() => stops.splice(0).forEach((stop) => stop.abort()));
+
+/** The memory client with a log of reads, and watches that can be held back. */
+function cluster() {
+  const clock = createTestClock(0);
+  const store = createMemoryClient();
+  const reads: string[] = [];
+  const faults = { lag: undefined as Promise<unknown> | undefined, forbidden: "" };
+  const client = {
+    ...store,
+    clock,
+    get: (ref: any) => (reads.push(`get ${ref.kind}`), store.get(ref)),
+    async list(query: Query, options?: object) {
+      reads.push(`list ${query.kind} ${query.namespace ?? "*"}`);
+      if (faults.forbidden === query.kind) throw { code: 403 };
+      return store.list(query, options);
+    },
+    async *watch(query: Query, options?: WatchOptions) {
+      for await (const event of store.watch(query, options)) {
+        await faults.lag;
+        yield event;
+      }
+    },
+  };
+  const settle = async (ms = 0) => {
+    for (const step of [0, 0, ms, 0]) await clock.advance(step);
+  };
+  async function start(options: Partial<ControllerOptions> = {}) {
+    const runs: string[] = [];
+    const controller = createController({
+      client,
+      name: "apps",
+      for: APPS,
+      ...options,
+      reconcile: (object, context) => (runs.push(object.metadata.name), options.reconcile?.(object, context)),
+    });
+    const stop = new AbortController();
+    stops.push(stop);
+    const done = controller.run(stop.signal);
+    await settle();
+    /** The reconciles that a change leads to. */
+    const runsAfter = async (change: unknown) => {
+      runs.length = 0;
+      await change;
+      await settle();
+      return [...runs];
+    };
+    return { controller, runs, runsAfter, stop, done };
+  }
+  /** The context of a reconcile that never ends, under watches that have stopped delivering. */
+  async function laggingContext(options: Partial<ControllerOptions>) {
+    await store.create(make(APPS, "a"));
+    let context: ReconcileContext | undefined;
+    await start({ ...options, reconcile: (_, given) => ((context = given), hang()) });
+    faults.lag = hang();
+    reads.length = 0;
+    return context!;
+  }
+  return { clock, store, client, reads, faults, settle, start, laggingContext };
+}
+
+describe("what wakes a reconcile", () => {
+  test("nothing does until every cache has its list", async () => {
+    const { store, faults, start, settle } = cluster();
+    await store.create(make(APPS, "a"));
+    faults.forbidden = "Part";
+    const { controller, runs } = await start({ owns: [PARTS] });
+    const health = createHealthChecks({ controllers: [controller] });
+    expect([runs, controller.status().idle]).toEqual([[], false]);
+    expect(health.readiness().problems).toEqual([expect.stringContaining("apps: Cannot list and watch Part")]);
+    faults.forbidden = "";
+    await settle(6000);
+    expect([runs, controller.status().idle, health.readiness().ok]).toEqual([["a"], true, true]);
+  });
+
+  test("a change to the object does, and its deletion does not", async () => {
+    const { store, start } = cluster();
+    const { runsAfter } = await start();
+    expect(await runsAfter(store.create(make(APPS, "a")))).toEqual(["a"]);
+    expect(await runsAfter(store.delete(refOf(make(APPS, "a"))))).toEqual([]);
+  });
+
+  test.each([
+    [false, ["a"]],
+    [true, []],
+  ])("with skipStatusChanges %s, a status write wakes %j", async (skipStatusChanges, woken) => {
+    const { store, start } = cluster();
+    const app = await store.create(make(APPS, "a"));
+    const part = await store.create(make(PARTS, "p", {}, ownedBy(app)));
+    const { runsAfter } = await start({ skipStatusChanges, owns: [{ ...PARTS, skipStatusChanges }] });
+    for (const object of [app, part])
+      expect(await runsAfter(store.updateStatus({ ...object, status: { up: true } }))).toEqual(woken);
+  });
+
+  test("a child wakes its controller, both of them when it changes hands, and no namesake of another kind", async () => {
+    const { store, start } = cluster();
+    const [a, b] = [await store.create(make(APPS, "a")), await store.create(make(APPS, "b"))];
+    const part = await store.create(make(PARTS, "a", {}, ownedBy(a)));
+    const { runsAfter } = await start({ owns: [PARTS] });
+    expect(await runsAfter(store.create(make(PARTS, "grandchild", {}, ownedBy(part))))).toEqual([]);
+    expect(await runsAfter(store.update({ ...part, metadata: { ...part.metadata, ...ownedBy(b) } }))).toEqual([
+      "a",
+      "b",
+    ]);
+    expect(await runsAfter(store.delete(refOf(part)))).toEqual(["b"]);
+  });
+
+  test("a child wakes a cluster-scoped owner", async () => {
+    const { store, start } = cluster();
+    const owner = await store.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: "team" } });
+    const { runsAfter } = await start({ for: { apiVersion: "v1", kind: "Namespace" }, owns: [PARTS] });
+    expect(await runsAfter(store.create(make(PARTS, "p", {}, ownedBy(owner))))).toEqual(["team"]);
+  });
+
+  test("a watched object wakes what map finds by an index, and a map that throws is only reported", async () => {
+    const { store, start } = cluster();
+    for (const [name, uses] of [
+      ["a", "p"],
+      ["b", "q"],
+    ] as const)
+      await store.create(make(APPS, name, { spec: uses }));
+    const { controller, runsAfter } = await start({
+      indexes: { uses: (app) => app.spec as string },
+      watches: [
+        { query: PARTS, map: () => Promise.reject(new Error("bad map")) },
+        { query: PARTS, map: (part, apps) => apps.byIndex("uses", part.metadata.name).map(refOf) },
+      ],
+    });
+    expect(await runsAfter(store.create(make(PARTS, "q")))).toEqual(["b"]);
+    expect(controller.status().lastFailure).toEqual({ error: new Error("bad map") });
+  });
+
+  test("requeueAfterMs and resyncMs do, on time and with no read", async () => {
+    const { store, start, settle, reads } = cluster();
+    for (const name of "ab") await store.create(make(APPS, name));
+    const { runs } = await start({
+      resyncMs: 1000,
+      reconcile: ({ metadata }) => (metadata.name === "a" ? { requeueAfterMs: 600 } : undefined),
+    });
+    await settle(1000);
+    expect([runs.join(""), reads]).toEqual(["abaab", ["list App *"]]);
+  });
+});
+
+describe("a rollout trigger's source", () => {
+  const readSource = (app: KubeObject, { client }: ReconcileContext) =>
+    app.spec
+      ? client.get({ ...SECRETS, namespace: "n", name: app.spec as string }, { triggerSource: true }).then(() => {})
+      : undefined;
+
+  test("wakes those that read it when it appears, changes or goes, until they stop reading it", async () => {
+    const { store, start, reads } = cluster();
+    const app = await store.create(make(APPS, "a", { spec: "s" }));
+    await store.create(make(APPS, "b", { spec: "other" }));
+    const { runsAfter } = await start({ reconcile: readSource });
+    const secret = make(SECRETS, "s");
+    expect(await runsAfter(store.create(secret))).toEqual(["a"]);
+    expect(await runsAfter(store.update({ ...secret, data: { a: "YQ==" } }))).toEqual(["a"]);
+    expect(await runsAfter(store.delete(refOf(secret)))).toEqual(["a"]);
+    await runsAfter(store.update({ ...app, spec: "" }));
+    expect(await runsAfter(store.create(secret))).toEqual([]);
+    expect(reads.filter((read) => read.startsWith("list"))).toEqual(["list App *", "list Secret n"]);
+  });
+
+  test("uses a declared watch that covers it", async () => {
+    const { store, start, reads } = cluster();
+    await store.create(make(SECRETS, "s"));
+    await store.create(make(APPS, "a", { spec: "s" }));
+    const { runsAfter } = await start({ reconcile: readSource, watches: [{ query: SECRETS }] });
+    expect(await runsAfter(store.update(make(SECRETS, "s", { data: { a: "YQ==" } })))).toEqual(["a"]);
+    expect(reads).toEqual(["list App *", "list Secret *"]);
+  });
+
+  test("that may not be watched is reported and read from the server, and wakes its readers once it may", async () => {
+    const { store, start, faults, settle } = cluster();
+    await store.create(make(APPS, "a", { spec: "s" }));
+    faults.forbidden = "Secret";
+    const { controller, runs } = await start({ reconcile: readSource });
+    await settle(60_000);
+    expect(controller.status()).toMatchObject({ running: 0, watchErrors: [{ reason: "Forbidden" }] });
+    faults.forbidden = "";
+    await settle(15_000);
+    expect(runs).toEqual(["a", "a"]);
+  });
+});
+
+describe("context.client", () => {
+  test("sees its own writes at once, however late the watch is, and writes under the controller's name", async () => {
+    const { laggingContext, reads } = cluster();
+    const { client } = await laggingContext({ owns: [PARTS] });
+    const created = await client.create(make(PARTS, "p", { spec: 1 }));
+    expect(created.metadata.managedFields).toMatchObject([{ manager: "apps" }]);
+    const updated = await client.update({ ...created, spec: 2 });
+    expect([await client.get(refOf(created)), (await client.list(PARTS)).items, reads]).toEqual([
+      updated,
+      [updated],
+      [],
+    ]);
+    await client.delete(refOf(created));
+    expect([await client.get(refOf(created)), (await client.list(PARTS)).items]).toEqual([undefined, []]);
+  });
+
+  test("goes to the server for other kinds, misses and fresh reads, and never back in time", async () => {
+    const { store, laggingContext, reads } = cluster();
+    const part = await store.create(make(PARTS, "p", { spec: 1 }));
+    const { client } = await laggingContext({ owns: [PARTS] });
+    await store.update({ ...part, spec: 2 });
+    const specs = [];
+    for (const fresh of [false, true, false]) specs.push((await client.get(refOf(part), { fresh }))?.spec);
+    await client.get({ ...refOf(part), name: "missing" });
+    await client.get({ ...refOf(part), ...SECRETS });
+    expect([specs, reads]).toEqual([
+      [1, 2, 2],
+      ["get Part", "get Part", "get Secret"],
+    ]);
+  });
+
+  test.each([
+    [{}, { namespace: "n", labelSelector: "tier=web" }, {}, "cache"],
+    [{}, {}, { limit: 3 }, "cache"],
+    [{ labelSelector: "tier=web" }, { labelSelector: "tier=web" }, {}, "cache"],
+    [{}, {}, { limit: 2 }, "server"],
+    [{}, {}, { fresh: true }, "server"],
+    [{}, { fieldSelector: "metadata.name=x" }, {}, "server"],
+    [{ namespace: "n" }, {}, {}, "server"],
+    [{ labelSelector: "tier=web" }, {}, {}, "server"],
+  ])("watching %j, lists %j with %j from the %s", async (watched, asked, options, from) => {
+    const { store, laggingContext, reads } = cluster();
+    const { client } = await (async () => {
+      for (const [namespace, name, tier] of [
+        ["n", "z", "web"],
+        ["n", "x", "db"],
+        ["m", "y", "web"],
+      ] as const) {
+        await store.create(make(PARTS, name, {}, { namespace, labels: { tier } }));
+      }
+      return laggingContext({ watches: [{ query: { ...PARTS, ...watched } }] });
+    })();
+    const query = { ...PARTS, ...asked };
+    expect((await client.list(query, options)).items).toEqual((await store.list(query, options)).items);
+    expect(reads.length === 0 ? "cache" : "server").toBe(from);
+  });
+
+  test("gives out only copies, so that no edit reaches the cache", async () => {
+    const { store, start } = cluster();
+    const app = await store.create(make(APPS, "a", { spec: { list: [1] } }));
+    const seen: string[] = [];
+    const { controller, runsAfter } = await start({
+      owns: [PARTS],
+      async reconcile(object, { client }) {
+        const part =
+          (await client.get(refOf(make(PARTS, "p")))) ?? (await client.create(make(PARTS, "p", { spec: app.spec })));
+        for (const given of [object, part, await client.get(refOf(app)), ...(await client.list(APPS)).items] as any[]) {
+          seen.push(JSON.stringify([given.spec, given.metadata.managedFields.length]));
+          given.spec.list.push(2);
+          given.metadata.managedFields.pop();
+        }
+      },
+    });
+    await runsAfter(undefined);
+    controller.enqueue(app.metadata);
+    await runsAfter(undefined);
+    expect(seen).toEqual(Array(8).fill('[{"list":[1]},1]'));
+  });
+});
+
+describe("a controller", () => {
+  test("retries a failing object while the others go on, and reports it without forging a line", async () => {
+    const { store, start, settle } = cluster();
+    for (const name of "ab") await store.create(make(APPS, name));
+    const [lines, counted] = [[] as string[], [] as string[]];
+    const write = (_: object, message: string) => void lines.push(message);
+    const { controller, runs } = await start({
+      maxRetries: 1,
+      logger: { debug() {}, info() {}, warn: write, error: write },
+      metrics: { reconcileError: (_, reason) => counted.push(reason), retry: () => counted.push("retry") },
+      reconcile: ({ metadata }) => (metadata.name === "a" ? Promise.reject(new Error("x\ny")) : undefined),
+    });
+    expect(controller.status()).toMatchObject({ idle: true, retrying: 1, lastFailure: { key: { name: "a" } } });
+    await settle(60_000);
+    expect([runs.join(""), counted]).toEqual(["aba", ["Error", "retry", "Error"]]);
+    expect(lines).toEqual([
+      "Reconciling App n/a failed, retrying in 5 ms: x\\ny",
+      "Reconciling App n/a failed, not retrying until it changes: x\\ny",
+    ]);
+  });
+
+  test("aborts a reconcile at its timeout, and retries it", async () => {
+    const { store, start, settle } = cluster();
+    await store.create(make(APPS, "a"));
+    const { controller, runs } = await start({
+      timeoutMs: 1000,
+      reconcile: (_, { signal }) => once(signal, "abort").then(() => {}),
+    });
+    await settle(1005);
+    expect(runs).toEqual(["a", "a"]);
+    expect(controller.status()).toMatchObject({ stuck: 0, lastFailure: { error: { reason: "Timeout" } } });
+  });
+
+  test("cuts off a reconcile that ignores its timeout, holds its key, frees its worker and fails liveness", async () => {
+    const { store, start, settle } = cluster();
+    const app = await store.create(make(APPS, "a"));
+    await store.create(make(APPS, "b"));
+    let stuck: ReconcileContext | undefined;
+    const { controller, runs, stop, done } = await start({
+      timeoutMs: 1000,
+      reconcile: ({ metadata }, context) => (metadata.name === "a" ? ((stuck = context), hang()) : undefined),
+    });
+    await store.update({ ...app, spec: 1 });
+    await settle(60_000);
+    expect(runs).toEqual(["a", "b"]);
+    await expect(stuck?.client.create(make(PARTS, "p"))).rejects.toMatchObject({ reason: "Timeout" });
+    expect(createHealthChecks({ controllers: [controller] }).liveness().ok).toBe(false);
+    stop.abort();
+    await done;
+  });
+
+  test("on abort lets a reconcile finish its writes, starts no other, and can run again", async () => {
+    const { clock, store, start, settle } = cluster();
+    for (const name of "ab") await store.create(make(APPS, name));
+    let calls = 0;
+    const { controller, runs, stop, done } = await start({
+      resyncMs: 1000,
+      async reconcile(_, { client, signal }) {
+        if (calls++ > 0) return;
+        await once(signal, "abort");
+        await client.create(make(PARTS, "last-words"));
+      },
+    });
+    await expect(controller.run(stop.signal)).rejects.toThrow("already running");
+    stop.abort();
+    await done;
+    expect([runs, (await store.list(PARTS)).items.length, clock.nextTimerInMs()]).toEqual([["a"], 1, undefined]);
+    stops.push(new AbortController());
+    void controller.run(stops.at(-1)!.signal);
+    await settle();
+    expect(runs).toEqual(["a", "a", "b"]);
+  });
+
+  test("shares its watches with another on the same client", async () => {
+    const { store, start, reads } = cluster();
+    await store.create(make(PARTS, "p"));
+    await start({ owns: [PARTS] });
+    const { runs } = await start({ name: "parts", for: PARTS, watches: [{ query: APPS }] });
+    expect([runs, reads]).toEqual([["p"], ["list App *", "list Part *"]]);
+  });
+
+  test.each([
+    [{ name: "" }, "name"],
+    [{ name: "a\nb" }, "name"],
+    [{ for: { kind: "App" } }, "for"],
+    [{ watches: [PARTS] }, "watches[0].query"],
+    [{ client: { get() {} } }, "client"],
+    [{ timeoutMs: 0 }, "timeoutMs"],
+  ])("refuses %j", (bad: object, field) => {
+    const options = { client: createMemoryClient(), name: "apps", for: APPS, reconcile() {}, ...bad };
+    expect(() => createController(options)).toThrow(expect.objectContaining({ field }));
+  });
+});

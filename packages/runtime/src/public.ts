@@ -32,3 +32,12 @@ export {
 } from "./queue/work-queue.js";
 export type { ConditionInput, EventInput, StatusInput } from "@deploywright/core";
 export { withCondition } from "@deploywright/core";
+export {
+  createDeployerController,
+  createDeploymentConfigController,
+  createDeploymentConfigControllers,
+  createImageChangeController,
+  createTriggerController,
+  type DeploymentConfigControllerOptions,
+  runDeploymentConfigControllers,
+} from "./deployment-config/controllers.js";

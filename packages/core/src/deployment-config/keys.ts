@@ -26,3 +26,10 @@ export const DEPLOYMENT_LABELS = {
   /** On a hook pod: `hook-pre`, `hook-mid` or `hook-post`. */
   deployerPodType: "openshift.io/deployer-pod.type",
 } as const;
+
+/** Annotations without the records that kubectl and our planner keep of what was applied to that one object. */
+export function withoutApplyRecords(annotations: Readonly<Record<string, string>>): Record<string, string> {
+  const isRecord = (key: string): boolean =>
+    key === "kubectl.kubernetes.io/last-applied-configuration" || key.startsWith("applied.deploywright/");
+  return Object.fromEntries(Object.entries(annotations).filter(([key]) => !isRecord(key)));
+}

@@ -1,3 +1,4 @@
+import { deploymentConfig } from "../deployment-config/kind.js";
 import type { KindRules } from "../kind/kind.js";
 import { configMap } from "./config-map.js";
 import { cronJob } from "./cron-job.js";
@@ -27,6 +28,7 @@ export const allKindRules = (): KindRules[] => [
   customResourceDefinition,
   daemonSet,
   deployment,
+  deploymentConfig,
   horizontalPodAutoscalerV1,
   horizontalPodAutoscalerV2,
   ingress,

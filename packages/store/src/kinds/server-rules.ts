@@ -1,4 +1,12 @@
-import { groupOf, type Kind, kindOf, type KubeObject, type ObjectMeta, withDefaults } from "@deploywright/core";
+import {
+  groupOf,
+  isObject,
+  type Kind,
+  kindOf,
+  type KubeObject,
+  type ObjectMeta,
+  withDefaults,
+} from "@deploywright/core";
 import type { Propagation } from "@deploywright/operations";
 import type { Transaction } from "../backend/backend.js";
 import type { Store } from "../store.js";
@@ -21,6 +29,8 @@ export interface ServerRules<T = KubeObject> {
   readonly protection?: string;
   /** The metadata that a status write cannot change. */
   readonly statusIgnores?: "metadata" | readonly (keyof ObjectMeta)[];
+  /** A top-level field that the server writes as null when it is absent. */
+  readonly nullable?: string;
   /** Besides metadata.name and metadata.namespace. */
   readonly selectableFields?: SelectableFields;
   /** Runs before managedFields are worked out, so the writer is credited with what it adds. */
@@ -35,6 +45,7 @@ export interface ServerRules<T = KubeObject> {
 }
 
 const CREATES_ON_UPDATE: ServerRules = { createsOnUpdate: true };
+const ROLE: ServerRules = { createsOnUpdate: true, nullable: "rules" };
 const CUSTOM: ServerRules = { needsResourceVersion: true, statusIgnores: "metadata" };
 const REPLICA_COUNT = { "status.replicas": "0" };
 const EVENT_FIELDS = ["kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"]
@@ -70,14 +81,19 @@ const RULES = new Map<string, ServerRules>([
   ["apps/DaemonSet", daemonSet],
   ["apps/Deployment", deployment],
   ["apps/ReplicaSet", { selectableFields: REPLICA_COUNT }],
+  ["autoscaling/HorizontalPodAutoscaler", { prepareCreate: nullMetrics, prepareStatus: nullMetrics }],
   ["batch/Job", job],
   ["coordination.k8s.io/Lease", { createsOnUpdate: true, needsResourceVersion: true }],
   ["policy/PodDisruptionBudget", { needsResourceVersion: true }],
-  ["rbac.authorization.k8s.io/ClusterRole", CREATES_ON_UPDATE],
+  ["rbac.authorization.k8s.io/ClusterRole", ROLE],
   ["rbac.authorization.k8s.io/ClusterRoleBinding", CREATES_ON_UPDATE],
-  ["rbac.authorization.k8s.io/Role", CREATES_ON_UPDATE],
+  ["rbac.authorization.k8s.io/Role", ROLE],
   ["rbac.authorization.k8s.io/RoleBinding", CREATES_ON_UPDATE],
 ]);
+
+function nullMetrics({ apiVersion, status }: KubeObject): void {
+  if (apiVersion === "autoscaling/v2" && isObject(status)) status.currentMetrics ??= null;
+}
 
 export function serverRulesOf({ apiVersion, kind }: { apiVersion: string; kind: string }): ServerRules {
   const group = groupOf(apiVersion);

@@ -23,7 +23,7 @@ export function trackFields(
   const entries = startingEntries(current, subresource ? undefined : next.metadata.managedFields);
   // An object that has lost its entries, or never had a field to own, is not tracked again.
   if (current && entries.length === 0) return undefined;
-  const before = current ?? (zeroValueOf(schema) as KubeObject);
+  const before = current ?? blankFor(next, schema);
   const { changed, removed } = compareFields(ownable(before), ownable(next), schema);
   if (!changed && !removed) return entries.length > 0 ? entries : undefined;
 
@@ -41,6 +41,12 @@ export function trackFields(
   const updated = changed ? credit(owners, own, changed) : owners;
   const kept = capped(updated.filter(({ fields }) => fields).sort(inServerOrder));
   return kept.length > 0 ? kept.map(({ entry, fields }) => ({ ...entry, fieldsV1: toFieldsV1(fields!) })) : undefined;
+}
+
+/** A built-in kind's field is null only if it is null when absent, and so in a blank object too. */
+function blankFor(object: KubeObject, schema: StructSchema): KubeObject {
+  const nulls = schema.open ? [] : Object.entries(object).filter(([, value]) => value === null);
+  return { ...(zeroValueOf(schema) as KubeObject), ...Object.fromEntries(nulls) };
 }
 
 function startingEntries(

@@ -1,4 +1,4 @@
-import { DeploywrightError, type KubeObject, type Query } from "@deploywright/core";
+import { DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/core";
 import type { ListOptions, Page } from "@deploywright/operations";
 import { RANGE_LIMIT } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";
@@ -12,7 +12,7 @@ const TOKEN = /^1\.([1-9]\d{0,14})\.([!-}]+)$/;
 export async function listObjects(store: Store, query: Query, options: ListOptions): Promise<Page> {
   const [prefix, matches] = [queryPrefix(query), filterOf(query)];
   const limit = readLimit(options.limit);
-  let { after, revision } = readToken(options.continue, prefix);
+  let { after, revision } = startOf(options, prefix);
   const items: KubeObject[] = [];
   for (;;) {
     store.signal?.throwIfAborted();
@@ -38,8 +38,18 @@ function readLimit(limit: number | undefined): number {
   throw new DeploywrightError("BadRequest", "a list's limit must be a whole number", { field: "limit" });
 }
 
-function readToken(token: string | undefined, prefix: string): { after?: string; revision?: number } {
-  if (!token) return {};
+/** A resourceVersion as a revision. Undefined for none, and for "0", which means any. */
+export function readRevision(resourceVersion: string | undefined): number | undefined {
+  if (!resourceVersion || /^\d{1,15}$/.test(resourceVersion)) return Number(resourceVersion) || undefined;
+  const message = `resourceVersion ${quote(String(resourceVersion))} is not one that this store gave out`;
+  throw new DeploywrightError("BadRequest", message, { field: "resourceVersion" });
+}
+
+function startOf(
+  { continue: token, resourceVersion }: ListOptions,
+  prefix: string,
+): { after?: string; revision?: number } {
+  if (!token) return { revision: readRevision(resourceVersion) };
   const [, revision, rest] = TOKEN.exec(token) ?? [];
   if (rest) return { after: prefix + rest, revision: Number(revision) };
   const message = "the continue token is not one that a list returned. Start the list again.";

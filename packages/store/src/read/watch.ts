@@ -1,11 +1,11 @@
-import { DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/core";
+import { type KubeObject, type Query } from "@deploywright/core";
 import type { WatchEvent } from "@deploywright/operations";
 import { type Change, RANGE_LIMIT } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";
 import { queryPrefix } from "../backend/keys.js";
 import type { Store } from "../store.js";
 import { type Filter, filterOf } from "./filter.js";
-import { listObjects } from "./list.js";
+import { listObjects, readRevision } from "./list.js";
 
 // A bookmark is due once the store has moved on this far, or for this long, with nothing to send.
 const BOOKMARK_REVISIONS = 100;
@@ -17,7 +17,7 @@ export async function* watchObjects(
   resourceVersion: string | undefined,
 ): AsyncGenerator<WatchEvent> {
   const matches = filterOf(query);
-  let revision = readRevision(resourceVersion);
+  let revision = readRevision(resourceVersion) ?? 0;
   if (revision === 0) {
     let token: string | undefined;
     do {
@@ -46,12 +46,6 @@ export async function* watchObjects(
       yield { type: "BOOKMARK", object: object as KubeObject };
     }
   }
-}
-
-function readRevision(resourceVersion: string | undefined): number {
-  if (!resourceVersion || /^\d{1,15}$/.test(resourceVersion)) return Number(resourceVersion ?? 0);
-  const message = `resourceVersion ${quote(String(resourceVersion))} is not one that this store gave out`;
-  throw new DeploywrightError("Invalid", message, { field: "resourceVersion" });
 }
 
 /** Entering the selection is ADDED. Leaving it is DELETED, with the old state at the new resourceVersion. */

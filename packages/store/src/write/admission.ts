@@ -1,6 +1,7 @@
 import { clone, decodeAsServer, equal, type KubeObject, refOf } from "@deploywright/core";
 import { callHost } from "@deploywright/operations";
 import { refusal, type Store } from "../store.js";
+import { addNulls } from "./nulls.js";
 
 /** What an {@link AdmissionHook} is told besides the object. */
 export type AdmissionRequest = {
@@ -28,6 +29,7 @@ export async function admit(store: Store, object: KubeObject, current: KubeObjec
     const given = clone(object);
     const answer = await callHost(current ? "update" : "create", ref, async () => hook(given, request));
     object = decodeAsServer(answer ?? given);
+    addNulls(object);
     if (!equal({ ...refOf(object), ...(!current && { name: ref.name }) }, ref)) {
       throw refusal("BadRequest", ref, "an admission hook turned it into another object");
     }

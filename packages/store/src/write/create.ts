@@ -10,11 +10,13 @@ import {
 } from "@deploywright/core";
 import { objectKey } from "../backend/keys.js";
 import { generateName, newUid } from "../identity.js";
+import { dropGatedFields } from "../kinds/feature-gates.js";
 import { emptyStatusOf, serverRulesOf } from "../kinds/server-rules.js";
 import { trackFields } from "../managed-fields/managed-fields.js";
 import { refusal, type Store } from "../store.js";
 import { assertHasHome } from "../target.js";
 import { admit } from "./admission.js";
+import { withoutNulls } from "./nulls.js";
 import type { WriteRequest } from "./request.js";
 import { save } from "./save.js";
 
@@ -24,7 +26,7 @@ export async function createObject(store: Store, request: WriteRequest): Promise
     const object = await prepare(store, request);
     const ref = refOf(object);
     const allocation = await serverRulesOf(ref).allocate?.(object, undefined, store);
-    assertValid(object);
+    assertValid(withoutNulls(object));
     if (object.metadata.resourceVersion) {
       const message = `${describeRef(ref)}: metadata.resourceVersion must not be set on a create. Remove it, or update.`;
       throw new DeploywrightError("InternalError", message, { retryable: false });
@@ -62,6 +64,7 @@ async function prepare(store: Store, request: WriteRequest): Promise<KubeObject>
   if (kind.hasGeneration) metadata.generation = 1;
   const status = emptyStatusOf(kind);
   if (status) object.status = status;
+  dropGatedFields(object, kind);
   kind.assume?.(object);
   serverRulesOf(object).prepareCreate?.(object, request);
   return object;

@@ -1,7 +1,8 @@
-import { decodeAsServer, describeInput, getIn, isEmpty, type KubeObject, quote } from "@deploywright/core";
+import { decodeAsServer, describeInput, equal, getIn, isEmpty, type KubeObject, quote } from "@deploywright/core";
 import { assertTarget, DIRECT_FIELD_MANAGER, type Logger } from "@deploywright/operations";
 import { serverRulesOf } from "../kinds/server-rules.js";
 import { refusal } from "../store.js";
+import { addNulls } from "./nulls.js";
 
 const MANAGER = /^\P{C}{1,128}$/u;
 
@@ -20,6 +21,9 @@ export function readRequest(input: unknown, fieldManager: string | undefined, lo
   );
   assertTarget(object);
   serverRulesOf(object).decode?.(object);
+  addNulls(object);
+  // Here alone an empty list differs from none: like one empty entry, it clears the stored entries.
+  if (equal(getIn(input, ["metadata", "managedFields"]), [])) object.metadata.managedFields = [{}];
   const manager = fieldManager || DIRECT_FIELD_MANAGER;
   if (!MANAGER.test(manager))
     throw refusal("Invalid", object, "must be at most 128 printable characters", "fieldManager");

@@ -11,12 +11,14 @@ import {
   type KubeObject,
   refOf,
 } from "@deploywright/core";
+import { dropGatedFields } from "../kinds/feature-gates.js";
 import { emptyStatusOf, serverRulesOf } from "../kinds/server-rules.js";
 import { trackFields } from "../managed-fields/managed-fields.js";
 import { load, refusal, type Store } from "../store.js";
 import { readRef } from "../target.js";
 import { admit } from "./admission.js";
 import { createObject } from "./create.js";
+import { withoutNulls } from "./nulls.js";
 import type { WriteRequest } from "./request.js";
 import { saveOrFinishDeletion } from "./save.js";
 
@@ -40,7 +42,7 @@ export async function updateObject(store: Store, request: WriteRequest, subresou
       ? withStatus(store, request, current, kind)
       : await withSpec(store, request, current, kind);
     const allocation = subresource ? undefined : await rules.allocate?.(next, current, store);
-    assertValid(next, current);
+    assertValid(withoutNulls(next), withoutNulls(current));
     checkDeletion(next, current);
     if (isNoOp(next, current)) return current;
     const saved = await saveOrFinishDeletion(store, current, next, allocation);
@@ -96,6 +98,7 @@ async function withSpec(store: Store, request: WriteRequest, current: KubeObject
   const next = await admit(store, sent, current);
   if (kind.hasStatus) keep(next, current, "status");
   keepServerMetadata(next, current);
+  dropGatedFields(next, kind);
   rules.prepareUpdate?.(next, current);
   if (kind.hasGeneration && (hasNewSpec(next, current, kind) || rules.startsGeneration?.(next, current))) {
     next.metadata.generation = (current.metadata.generation ?? 0) + 1;
@@ -104,19 +107,20 @@ async function withSpec(store: Store, request: WriteRequest, current: KubeObject
 }
 
 function withStatus(store: Store, request: WriteRequest, current: KubeObject, kind: Kind): KubeObject {
-  const { statusIgnores = [] } = serverRulesOf(current);
+  const rules = serverRulesOf(current);
+  const { statusIgnores = [] } = rules;
   const sent = clone(request.object);
-  const next = clone(current);
-  next.status = sent.status ?? emptyStatusOf(kind);
-  if (next.status === undefined) delete next.status;
-  if (statusIgnores !== "metadata") {
-    next.metadata = sent.metadata;
-    for (const field of statusIgnores) keep(next.metadata, current.metadata, field);
-    keepServerMetadata(next, current);
-  }
+  sent.status ??= emptyStatusOf(kind);
+  keep(sent, current, "spec");
+  if (statusIgnores !== "metadata") for (const field of statusIgnores) keep(sent.metadata, current.metadata, field);
+  // The writer is credited even with the changes to a custom kind that are then dropped.
   const author = { manager: request.manager, time: formatTime(store.clock.now()), subresource: "status" } as const;
-  next.metadata.managedFields = trackFields(current, next, kind.schema, author);
-  serverRulesOf(current).prepareStatus?.(next, current);
+  const managedFields = trackFields(current, sent, kind.schema, author);
+
+  const next = { ...current, metadata: { ...(statusIgnores === "metadata" ? current : sent).metadata, managedFields } };
+  keep<KubeObject>(next, sent, "status");
+  keepServerMetadata(next, current);
+  rules.prepareStatus?.(next, current);
   return next;
 }
 

@@ -1,0 +1,22 @@
+import { getIn, type JsonObject, type Kind, type KubeObject, type PodSpec, allContainers } from "@deploywright/core";
+
+/** Drops, in place, fields that a server with the default feature gates accepts and does not store. */
+export function dropGatedFields(object: KubeObject, { kind, templatePath }: Kind): void {
+  const podSpec = templatePath && (getIn(object, [...templatePath, "spec"]) as PodSpec | undefined);
+  if (podSpec) dropImageVolumes(podSpec);
+  if (podSpec && kind === "StatefulSet") {
+    delete (getIn(object, ["spec", "updateStrategy", "rollingUpdate"]) as JsonObject | undefined)?.maxUnavailable;
+  }
+}
+
+function dropImageVolumes(spec: PodSpec): void {
+  const names = new Set(spec.volumes?.filter((volume) => "image" in volume).map(({ name }) => name));
+  if (names.size === 0) return;
+  const dropFrom = (parent: object, list: string): void => {
+    const kept = (getIn(parent, [list]) as { name: string }[] | undefined)?.filter(({ name }) => !names.has(name));
+    if (kept?.length) Object.assign(parent, { [list]: kept });
+    else Reflect.deleteProperty(parent, list);
+  };
+  dropFrom(spec, "volumes");
+  for (const container of allContainers(spec)) dropFrom(container, "volumeMounts");
+}

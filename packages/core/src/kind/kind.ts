@@ -32,6 +32,8 @@ export type KindRules<T = KubeObject> = {
   declare?(object: T): void;
   /** Adds, in place, what a cluster with default settings adds. Only `normalize` uses it; it is never sent. */
   assume?(object: T): void;
+  /** Puts into a private copy of what was declared, before the merge, the live values that win over it. */
+  adopt?(declared: T, live: T): void;
   /** Copies into `next`, in place, what the platform put into `live`. */
   carryOver?(next: T, live: T, context: CarryOverContext<T>): void;
   validate?(object: T, check: Check): void;

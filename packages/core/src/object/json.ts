@@ -11,7 +11,7 @@ export function getOwn<V>(map: Readonly<Record<string, V>> | undefined, key: str
 }
 
 /** Writes a key that came from users. */
-export function setOwn<V>(map: Record<string, V>, key: string, value: V): void {
+export function setOwn<V>(map: Record<string, V>, key: string, value: NoInfer<V>): void {
   if (key !== "__proto__") map[key] = value;
   else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
 }
@@ -25,7 +25,7 @@ export function getIn(value: unknown, path: readonly string[]): unknown {
 /** The object at a path of keys, made on the way where it is missing. */
 export function ensureIn(object: JsonObject, path: readonly string[]): JsonObject {
   for (const key of path) {
-    if (!isObject(getOwn(object, key))) setOwn<unknown>(object, key, {});
+    if (!isObject(getOwn(object, key))) setOwn(object, key, {});
     object = object[key] as JsonObject;
   }
   return object;
@@ -41,6 +41,6 @@ export function clone<T>(value: T): T {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(clone) as T;
   const copy: JsonObject = {};
-  for (const key in value) setOwn<unknown>(copy, key, clone(value[key]));
+  for (const key in value) setOwn(copy, key, clone(value[key]));
   return copy as T;
 }

@@ -84,6 +84,7 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
         always,
         required: flags.includes("required"),
         assigned: false,
+        varies: typeof fallback === "function",
         fill:
           fallback === undefined || typeof fallback === "function"
             ? (fallback as Field["fill"])

@@ -1,4 +1,5 @@
 import { getOwn, isObject, type JsonObject } from "../object/json.js";
+import { equalBySchema } from "./compare.js";
 import { zeroOf } from "./compile.js";
 import { isZero, type Field, type Schema, type StructSchema } from "./schema.js";
 
@@ -6,6 +7,11 @@ import { isZero, type Field, type Schema, type StructSchema } from "./schema.js"
 export function defaultOf(field: Field, parent: JsonObject): unknown {
   const value = field.fill?.(parent);
   return typeof value === "object" ? withDefaults(value, field.schema) : value;
+}
+
+/** Whether a field of `parent` holds just what the server would fill in. */
+export function holdsDefault(field: Field | undefined, parent: JsonObject): boolean {
+  return field?.fill !== undefined && equalBySchema(parent[field.name], defaultOf(field, parent), field.schema);
 }
 
 /** Fills in a struct's own absent fields, in place. */

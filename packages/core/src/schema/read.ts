@@ -70,7 +70,7 @@ class Reader {
     for (const key of Object.keys(input)) {
       const child = input[key];
       if (child == null) {
-        if (child === null && schema.open && !schema.fields.has(key)) setOwn<unknown>(output, key, null);
+        if (child === null && schema.open && !schema.fields.has(key)) setOwn(output, key, null);
         continue;
       }
       // client-node spells reserved words with an underscore: `_from`, `_default`.

@@ -50,6 +50,8 @@ export type Field = {
   readonly required: boolean;
   /** Only the server sets it: status, and metadata such as uid. */
   readonly assigned: boolean;
+  /** Its default depends on the fields beside it. */
+  readonly varies: boolean;
   /** The default, given the fields beside it; undefined where none applies. */
   readonly fill: ((parent: JsonObject) => unknown) | undefined;
 };
@@ -101,6 +103,18 @@ export function childSchema(schema: Schema, key: string): Schema {
 /** The schema of a list's items. */
 export function itemSchema(schema: Schema): Schema {
   return schema.type === "list" ? schema.item : ANY;
+}
+
+/** What is known of one field of a struct. */
+export function fieldIn(schema: Schema, key: string): Field | undefined {
+  return schema.type === "struct" ? schema.fields.get(key) : undefined;
+}
+
+/** The fields that a struct cannot stand without. */
+export function essentialFields(schema: Schema): string[] {
+  if (schema.type !== "struct") return [];
+  const required = [...schema.fields.values()].filter((field) => field.required).map((field) => field.name);
+  return [...required, ...(schema.rules.essential ?? [])];
 }
 
 /** Whether a value is the zero that a plain field cannot tell from no value. */

@@ -1,2 +1,3 @@
-export { compareQuantities, formatQuantity, normalize, parseQuantity, toMilli } from "@deploywright/core";
-export type { Quantity, QuantityFormat } from "@deploywright/core";
+export { compareQuantities, formatPlan, formatQuantity, mergeAnnotations, mergeReplicas, normalize, parseQuantity, plan, toMilli, triggerSourceRefs } from "@deploywright/core";
+export type { Change, DeleteTarget, MergeAnnotationsOptions, Mode, Plan, PlanOptions, Quantity, QuantityFormat, Report, RolloutTrigger } from "@deploywright/core";
+export { type MaybeReconciled, reconcile, type Reconciled, type ReconcileOptions } from "../reconcile/reconcile.js";

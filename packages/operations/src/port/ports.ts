@@ -23,7 +23,13 @@ export type Propagation = "Background" | "Foreground" | "Orphan";
 export type DeleteOptions = { uid?: string; resourceVersion?: string; propagation?: Propagation; signal?: AbortSignal };
 
 /** Options of a list. Pages come from one snapshot. */
-export type ListOptions = { limit?: number; continue?: string; signal?: AbortSignal };
+export type ListOptions = {
+  limit?: number;
+  continue?: string;
+  /** List as of exactly this version; Expired if it is too old. A host may ignore it, and report another version. */
+  resourceVersion?: string;
+  signal?: AbortSignal;
+};
 
 /** One page of a list. */
 export type Page<T = KubeObject> = { items: T[]; resourceVersion: string; continue?: string };

@@ -78,6 +78,7 @@ export const POD_TYPES: RulesByType = {
   ServiceAccountTokenProjection: { defaults: { expirationSeconds: 3600 } },
   HostPathVolumeSource: { defaults: { type: "" } },
   PersistentVolumeClaimSpec: { defaults: { volumeMode: "Filesystem" } },
+  ImageVolumeSource: { defaults: { pullPolicy: (image) => pullPolicyFor(image.reference as string | undefined) } },
   ISCSIVolumeSource: { defaults: { iscsiInterface: "default" } },
   RBDVolumeSource: { defaults: { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" } },
   AzureDiskVolumeSource: { defaults: { cachingMode: "ReadWrite", fsType: "ext4", kind: "Shared", readOnly: false } },

@@ -1,0 +1,169 @@
+import { equal } from "../object/equal.js";
+import { isEmpty, type JsonObject } from "../object/json.js";
+import type { StringMap } from "../object/object.js";
+import type { Path } from "../path/path.js";
+import { digestOf } from "../record/digest.js";
+import { INHERITED, nodeAt, type Writer } from "../record/managed-fields.js";
+import { isLaterRecord, readRecord, RECORD_PREFIX } from "../record/record.js";
+import { type Branch, COLLAPSED, isCollapsed, lookUp, partAt, type Tree, treeOf } from "../record/tree.js";
+import type { Schema } from "../schema/schema.js";
+
+/** In a Secret's record: someone else owned the path, with our value, when we wrote. */
+export const ADOPTED = "=";
+
+export type Evidence = {
+  readonly manager: string;
+  /** Every manager's record, by annotation. */
+  readonly records: StringMap;
+  readonly writers: readonly Writer[];
+  readonly schema: Schema;
+  readonly confidential: boolean;
+  /** What a record written now would describe, and the same part of the live object. */
+  readonly declared: JsonObject;
+  readonly live: JsonObject;
+};
+
+/** What our record says of a path that is no longer declared. It is `hidden` beneath a collapsed subtree. */
+type Recollection = Tree | typeof HIDDEN | typeof UNTOUCHED | undefined;
+const HIDDEN = Symbol("hidden");
+/** Beneath a collapsed subtree that is still exactly as we declared it. */
+const UNTOUCHED = Symbol("untouched");
+
+/** Answers "whose is this path?" in shared mode, from the records and from managedFields. */
+export class Claims {
+  readonly record: Branch | undefined;
+  /** Whether managedFields knows us. A host may have none, or may not pass our name on. */
+  readonly tracked: boolean;
+  /** Whether the record is from our last write, and not one that `kubectl rollout undo` brought back. */
+  readonly recordIsCurrent: boolean;
+  /** Whoever wrote the record last: us under another name, or a tool that restored an earlier state of ours. */
+  private readonly recordWriters: readonly Writer[];
+  private readonly otherRecords = new Map<string, Tree>();
+  private readonly collapsedVerdicts = new Map<string, boolean>();
+
+  constructor(private readonly evidence: Evidence) {
+    const { manager, records, writers } = evidence;
+    const ourKey = RECORD_PREFIX + manager;
+    for (const [key, text] of Object.entries(records)) {
+      // A record that we cannot read might list anything.
+      const tree = key === ourKey ? undefined : isLaterRecord(text) ? "" : readRecord(text);
+      if (tree !== undefined) this.otherRecords.set(key.slice(RECORD_PREFIX.length), tree);
+    }
+    this.record = readRecord(records[ourKey]);
+    this.tracked = writers.some((writer) => writer.isUs);
+    this.recordWriters = writers.filter((writer) => this.node(writer, ["metadata", "annotations", ourKey]));
+    this.recordIsCurrent =
+      this.record !== undefined && (!this.tracked || this.recordWriters.some((writer) => writer.isUs));
+  }
+
+  /** Row 2: we sent this very value, and no client has written the path since. */
+  rewrittenByCluster(path: Path, declared: unknown, schema: Schema, declaresAbsence: boolean): boolean {
+    if (this.evidence.confidential || this.evidence.writers.length === 0) return false;
+    const found = lookUp(this.record, path);
+    if (!found) return false;
+    const isRecorded = isCollapsed(found.node)
+      ? this.collapsedEquals("declared", found.node, path.slice(0, found.depth))
+      : equal(found.node, treeOf(declared, schema));
+    if (!isRecorded) return false;
+
+    const owners = this.ownersOf(path);
+    // A field that we leave out is in no one's entry, and admission adds no entry.
+    if (owners.length === 0) return declaresAbsence && this.tracked;
+    const agrees = (writer: Writer): boolean =>
+      writer.isUs || equal(lookUp(this.otherRecords.get(writer.manager), path)?.node, found.node);
+    const sharer = owners.find(agrees);
+    const node = sharer && this.node(sharer, path);
+    if (!node) return false;
+    if (node !== INHERITED && isEmpty(node)) return true;
+    // Owned member by member, so a hand edit shows as another owner or as a member that is gone.
+    const members = Object.keys(node).filter((name) => name.startsWith("v:")).length;
+    return owners.every(agrees) && (members === 0 || members === (declared as unknown[]).length);
+  }
+
+  /** Whether anything at or beneath an undeclared path may be ours to remove. */
+  mayHoldOurs(path: Path, ownershipSuffices: boolean): boolean {
+    const recollection = this.recall(path);
+    if (recollection !== undefined && recollection !== HIDDEN) return true;
+    return (ownershipSuffices || recollection === HIDDEN) && this.ourNode(path) !== undefined;
+  }
+
+  isRecorded(path: Path): boolean {
+    return this.recall(path) !== undefined;
+  }
+
+  /** Row 4, for one value of which {@link mayHoldOurs} holds. */
+  mayRemove(path: Path, live: unknown, schema: Schema): boolean {
+    if (this.declaredByOthers(path)) return false;
+    const [recollection, ours] = [this.recall(path), this.ourNode(path)];
+    // Whoever last changed an atomic map owns all of it, the keys that others added included.
+    if (recollection === undefined) return ours !== INHERITED || !this.recordIsCurrent;
+    if (ours !== undefined || recollection === UNTOUCHED) return true;
+    if (!this.evidence.confidential) return equal(recollection, treeOf(live, schema));
+    return recollection === ADOPTED || this.ownersOf(path).every((writer) => this.isOneOfUs(writer));
+  }
+
+  /** Whether another manager's record lists the path, or someone applies it server-side. */
+  declaredByOthers(path: Path): boolean {
+    for (const tree of this.otherRecords.values())
+      if (tree === "" || lookUp(tree, path)?.depth === path.length) return true;
+    return this.evidence.writers.some((writer) => writer.applies && !writer.isUs && this.node(writer, path));
+  }
+
+  /** The other manager, if any, that declares another value here. The two will take turns writing it. */
+  rivalAt(path: Path, live: unknown, schema: Schema): string | undefined {
+    for (const [manager, tree] of this.otherRecords) {
+      const node = lookUp(tree, path)?.node;
+      if (node !== undefined && (node === "" || equal(node, treeOf(live, schema)))) return manager;
+    }
+    return undefined;
+  }
+
+  /** Whether a value that looks like a default was in fact chosen by someone else. */
+  chosenByOthers(path: Path): boolean {
+    return this.tracked && this.ownersOf(path).some((writer) => !this.isOneOfUs(writer));
+  }
+
+  /** Whether we own nothing at a path that another writer does. */
+  ownedOnlyByOthers(path: Path): boolean {
+    return this.ourNode(path) === undefined && this.ownersOf(path).length > 0;
+  }
+
+  private isOneOfUs(writer: Writer): boolean {
+    return writer.isUs || this.recordWriters.includes(writer) || this.otherRecords.has(writer.manager);
+  }
+
+  private recall(path: Path): Recollection {
+    const found = lookUp(this.record, path);
+    if (!found || !isCollapsed(found.node)) return found?.node;
+    const above = path.slice(0, found.depth);
+    if (this.collapsedEquals("declared", found.node, above)) return undefined;
+    return this.collapsedEquals("live", found.node, above) ? UNTOUCHED : HIDDEN;
+  }
+
+  private collapsedEquals(side: "declared" | "live", node: string, path: Path): boolean {
+    const key = side + node + path.map((step) => (typeof step === "object" ? step.id : step)).join("\n");
+    let verdict = this.collapsedVerdicts.get(key);
+    if (verdict === undefined) {
+      const found = this.evidence.confidential ? undefined : partAt(this.evidence[side], this.evidence.schema, path);
+      verdict = found !== undefined && node === COLLAPSED + digestOf(found.part, found.schema);
+      this.collapsedVerdicts.set(key, verdict);
+    }
+    return verdict;
+  }
+
+  private ourNode(path: Path): JsonObject | undefined {
+    for (const writer of this.evidence.writers) {
+      const node = writer.isUs ? this.node(writer, path) : undefined;
+      if (node) return node;
+    }
+    return undefined;
+  }
+
+  private ownersOf(path: Path): Writer[] {
+    return this.evidence.writers.filter((writer) => this.node(writer, path));
+  }
+
+  private node(writer: Writer, path: Path): JsonObject | undefined {
+    return nodeAt(writer, path, this.evidence.schema);
+  }
+}

@@ -1,0 +1,85 @@
+import { DeploywrightError } from "../error/error.js";
+import { isObject } from "../object/json.js";
+import type { ObjectInput } from "../object/object.js";
+import { labelKeyProblem } from "../selector/index.js";
+
+/** `"shared"`: others write to the object too. `"exclusive"`: it becomes exactly what is declared. */
+export type Mode = "shared" | "exclusive";
+
+/** A Secret or ConfigMap, in the object's namespace, whose change rolls the pods. `name` names the annotation. */
+export type RolloutTrigger =
+  | { readonly name: string; readonly secretName: string; readonly configMapName?: undefined }
+  | { readonly name: string; readonly configMapName: string; readonly secretName?: undefined };
+
+/** Options of `plan`. */
+export type PlanOptions = {
+  /** Who we are. Two managers can share an object. Default `"deploywright"`. */
+  readonly fieldManager?: string | undefined;
+  /** Default `"shared"`. */
+  readonly mode?: Mode | undefined;
+  /** For an object that states none. Default: the owner's. */
+  readonly namespace?: string | undefined;
+  /** A stored object that becomes the controller. An object that another owner controls is an error. */
+  readonly owner?: ObjectInput | undefined;
+  /** `false`: the stated count is used on create only. An omitted count always keeps the live one. Default `true`. */
+  readonly enforceReplicas?: boolean | undefined;
+  /** `false`: the object should not exist. Default `true`. */
+  readonly enabled?: boolean | undefined;
+  /** Paths that are set on create, then neither compared nor overwritten. `[*]` matches every item or key. */
+  readonly ignore?: readonly string[] | undefined;
+  /** `"fail"`: update only. Default `"create"`. */
+  readonly onMissing?: "create" | "fail" | undefined;
+  /** `"recreate"`: validate, delete, create. Never for a kind that holds data. Default `"fail"`. */
+  readonly onImmutable?: "fail" | "recreate" | undefined;
+  /** `"subset"` is for hosts with mutable selectors. Default `"immutable"`. */
+  readonly selectorRule?: "immutable" | "subset" | undefined;
+  /** What rolls the pods when it changes. `"auto"`: every Secret and ConfigMap that the pod template refers to. */
+  readonly rolloutTriggers?: "auto" | readonly RolloutTrigger[] | undefined;
+  /** The stored Secrets and ConfigMaps that the triggers name. `reconcile` reads those that are not here. */
+  readonly sources?: readonly (ObjectInput | undefined | null)[] | undefined;
+  /** `"empty"`: a missing source counts as absent, as an optional one always does. Default `"fail"`, which is retryable. */
+  readonly onMissingSource?: "fail" | "empty" | undefined;
+  /** Delete an object that has neither our record nor our owner. Default `false`. */
+  readonly force?: boolean | undefined;
+};
+
+export const DEFAULT_FIELD_MANAGER = "deploywright";
+
+const CHOICES: readonly (readonly [keyof PlanOptions, readonly unknown[]])[] = [
+  ["mode", ["shared", "exclusive"]],
+  ["enforceReplicas", [true, false]],
+  ["enabled", [true, false]],
+  ["onMissing", ["create", "fail"]],
+  ["onImmutable", ["fail", "recreate"]],
+  ["selectorRule", ["immutable", "subset"]],
+  ["onMissingSource", ["fail", "empty"]],
+  ["force", [true, false]],
+];
+
+export function badOption(option: string, problem: string): never {
+  throw new DeploywrightError("Invalid", `The option ${option} ${problem}`, { field: option });
+}
+
+/** Whether a text can follow the prefix of an annotation's key. */
+export function isAnnotationName(name: unknown): name is string {
+  return typeof name === "string" && !name.includes("/") && labelKeyProblem(name) === undefined;
+}
+
+export const ANNOTATION_NAME_RULE =
+  "must be at most 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit, as it names an annotation";
+
+/** Refuses options that a program without types could get wrong: `enabled: "false"` must not pass for true. */
+export function checkOptions(options: PlanOptions): void {
+  if (!isObject(options)) throw new DeploywrightError("Invalid", "The options must be an object");
+  for (const [option, allowed] of CHOICES) {
+    if (options[option] !== undefined && !allowed.includes(options[option]))
+      badOption(option, `must be ${allowed.map((value) => JSON.stringify(value)).join(" or ")}`);
+  }
+  const { fieldManager, namespace, ignore, sources, rolloutTriggers } = options;
+  if (fieldManager !== undefined && !isAnnotationName(fieldManager)) badOption("fieldManager", ANNOTATION_NAME_RULE);
+  if (namespace !== undefined && typeof namespace !== "string") badOption("namespace", "must be a string");
+  if (ignore !== undefined && !Array.isArray(ignore)) badOption("ignore", "must be a list of paths");
+  if (sources !== undefined && !Array.isArray(sources)) badOption("sources", "must be a list of objects");
+  if (rolloutTriggers !== undefined && rolloutTriggers !== "auto" && !Array.isArray(rolloutTriggers))
+    badOption("rolloutTriggers", 'must be "auto" or a list');
+}

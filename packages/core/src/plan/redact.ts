@@ -1,0 +1,44 @@
+import { isObject } from "../object/json.js";
+import { formatPath, type Path } from "../path/path.js";
+import type { Difference } from "./diff.js";
+import type { Change } from "./report.js";
+
+const HIDDEN = "(hidden)";
+const OPEN_IN_A_SECRET = ["metadata", "type", "immutable"];
+/** kubectl keeps a whole copy of the manifest there. */
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+const CREDENTIAL_NAME = /PASS|PWD|SECRET|TOKEN|CREDENTIAL|(?:API|ACCESS|PRIVATE|_)KEY|DSN/i;
+const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}@/g;
+
+/** A difference as it may be logged: without a Secret's values, and without what looks like a credential. */
+export function toChange({ path, before, after }: Difference, confidential: boolean): Change {
+  const hideAll = confidential && !OPEN_IN_A_SECRET.includes(path[0] as string);
+  const show = (value: unknown): unknown =>
+    hideAll || holdsCredential(path) ? HIDDEN : redact(value, path.slice(-2).includes("env"));
+  return {
+    path: formatPath(path),
+    ...(before !== undefined && { before: show(before) }),
+    ...(after !== undefined && { after: show(after) }),
+  };
+}
+
+function holdsCredential(path: Path): boolean {
+  const [list, item, field] = [path.at(-3), path.at(-2), path.at(-1)];
+  return (
+    field === LAST_APPLIED ||
+    (list === "env" && field === "value" && typeof item === "object" && CREDENTIAL_NAME.test(item.id))
+  );
+}
+
+function redact(value: unknown, inEnv: boolean): unknown {
+  if (typeof value === "string") return value.replace(URL_PASSWORD, `$1${HIDDEN}@`);
+  if (Array.isArray(value)) return value.map((item) => redact(item, inEnv));
+  if (!isObject(value)) return value;
+  const isCredential = inEnv && typeof value.name === "string" && CREDENTIAL_NAME.test(value.name);
+  return Object.fromEntries(
+    Object.entries(value).map(([key, part]) => [
+      key,
+      isCredential && key === "value" ? HIDDEN : redact(part, key === "env"),
+    ]),
+  );
+}

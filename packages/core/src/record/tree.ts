@@ -1,0 +1,129 @@
+import { getOwn, isObject, setOwn } from "../object/json.js";
+import type { Path, Step } from "../path/path.js";
+import { utf8Length } from "../schema/base64.js";
+import { groupItems } from "../schema/items.js";
+import { ANY, childSchema, type Schema } from "../schema/schema.js";
+import { digestOf, hashText, scramble } from "./digest.js";
+
+/**
+ * The declared paths, in the object's own shape, with a digest in place of each value. A keyed list is an object
+ * by item id. A list of objects without a schema stays a list, since its keys may become known only later.
+ */
+export type Tree = string | Branch | Tree[];
+export type Branch = { [key: string]: Tree };
+
+/** Starts the digest that stands for a whole subtree. */
+export const COLLAPSED = "*";
+
+export type Digester = (value: unknown, schema: Schema) => string;
+
+/** Calls back for each part of a value that has a path of its own. Returns false if it is one value. */
+export function forEachPart(
+  value: unknown,
+  schema: Schema,
+  visit: (key: string, part: unknown, schema: Schema) => void,
+): boolean {
+  if (schema.type === "list") {
+    if (!schema.keys || !Array.isArray(value)) return false;
+    for (const [id, group] of groupItems(value, schema.keys, schema.item)) {
+      if (group.length === 1) visit(id, group[0], schema.item);
+      else visit(id, group, { ...schema, keys: undefined });
+    }
+    return true;
+  }
+  if (!isObject(value) || (schema.type === "struct" && schema.atomic)) return false;
+  for (const key in value) visit(key, value[key], childSchema(schema, key));
+  return true;
+}
+
+export function treeOf(value: unknown, schema: Schema, digest: Digester = digestOf): Tree {
+  if (typeof value !== "object") return digest(value, schema);
+  if (schema.type === "any" && Array.isArray(value) && value.every(isObject))
+    return value.map((item) => treeOf(item, ANY, digest));
+  const branch: Branch = {};
+  return forEachPart(value, schema, (key, part, of) => setOwn(branch, key, treeOf(part, of, digest)))
+    ? branch
+    : digest(value, schema);
+}
+
+export const isBranch = (tree: Tree | undefined): tree is Branch => isObject(tree);
+export const isCollapsed = (tree: Tree | undefined): tree is string =>
+  typeof tree === "string" && tree.startsWith(COLLAPSED);
+
+/** The number that stands for a path in {@link shapeOf}, given its parent's. */
+export function pathHash(parent: number, keyHash: number): number {
+  return scramble(Math.imul(parent, 31) + keyHash);
+}
+
+/** 32 bits of the set of paths in a tree, so that "are the same paths declared?" needs no parsing. */
+export function shapeOf(tree: Tree, parent = 0): number {
+  let sum = 0;
+  if (!isBranch(tree)) return sum;
+  for (const key in tree) {
+    const path = pathHash(parent, hashText(key));
+    sum = (sum + path + shapeOf(tree[key] as Tree, path)) | 0;
+  }
+  return sum;
+}
+
+const sizeOf = (json: unknown): number => utf8Length(JSON.stringify(json));
+const COLLAPSED_SIZE = '"*12345678"'.length;
+
+/** The tree within a budget of bytes. Its smallest parts stay whole, and what does not fit collapses. */
+export function shrink(tree: Tree, value: unknown, schema: Schema, budget: number, digest: Digester): Tree {
+  if (sizeOf(tree) <= budget) return tree;
+  const parts: { key: string; part: unknown; schema: Schema; size: number }[] = [];
+  let spare = budget - 2;
+  if (isBranch(tree)) {
+    forEachPart(value, schema, (key, part, of) => {
+      spare -= sizeOf(key) + 2 + COLLAPSED_SIZE;
+      if (spare >= 0) parts.push({ key, part, schema: of, size: sizeOf(tree[key]) });
+    });
+  }
+  if (spare < 0 || !isBranch(tree)) return COLLAPSED + digest(value, schema);
+
+  const branch: Branch = {};
+  for (const { key, part, schema: of } of parts.sort((a, b) => a.size - b.size)) {
+    const shrunk = shrink(tree[key] as Tree, part, of, spare + COLLAPSED_SIZE, digest);
+    spare -= sizeOf(shrunk) - COLLAPSED_SIZE;
+    setOwn(branch, key, shrunk);
+  }
+  return branch;
+}
+
+/** The node at a path, or the collapsed one above it. `depth` is how many steps led there. */
+export function lookUp(tree: Tree | undefined, path: Path): { node: Tree; depth: number } | undefined {
+  let depth = 0;
+  for (; tree !== undefined && depth < path.length && !isCollapsed(tree); depth++)
+    tree = childOf(tree, path[depth] as Step);
+  return tree === undefined ? undefined : { node: tree, depth };
+}
+
+function childOf(tree: Tree, step: Step): Tree | undefined {
+  if (typeof step !== "object") return isBranch(tree) ? getOwn(tree, String(step)) : undefined;
+  if (!Array.isArray(tree)) return isBranch(tree) ? getOwn(tree, step.id) : undefined;
+  // A key field that the item left to the server's default was not recorded.
+  const digests = step.values.map((value) => digestOf(value, ANY));
+  const agreeing = (item: Tree): number => {
+    const recorded = step.keys.map((key) => (isBranch(item) ? getOwn(item, key) : undefined));
+    return recorded.every((digest, i) => digest === undefined || digest === digests[i])
+      ? recorded.filter(Boolean).length
+      : 0;
+  };
+  return tree.find((item) => agreeing(item) === step.keys.length) ?? tree.find((item) => agreeing(item) > 0);
+}
+
+/** The part of a value at a path whose steps the schema knows. */
+export function partAt(value: unknown, schema: Schema, path: Path): { part: unknown; schema: Schema } | undefined {
+  let found: { part: unknown; schema: Schema } | undefined = { part: value, schema };
+  for (const step of path) {
+    const parent: { part: unknown; schema: Schema } | undefined = found;
+    const wanted = typeof step === "object" ? step.id : step;
+    found = undefined;
+    if (!parent) break;
+    forEachPart(parent.part, parent.schema, (key, part, of) => {
+      if (key === wanted) found = { part, schema: of };
+    });
+  }
+  return found;
+}

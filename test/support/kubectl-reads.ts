@@ -99,6 +99,17 @@ export const KUBECTL_READS: [name: string, yaml: string, spec: unknown][] = [
   ["a separator inside a block scalar", "spec:\n  a: |\n    x\n    ---\n    z", { a: "x\n---\nz\n" }],
   ["brackets that ignore indentation", 'spec:\n  a: [\n  "x",\nz\n]\n  b: 1', { a: ["x", "z"], b: 1 }],
   ["quotes that ignore indentation", "spec:\n  a: 'x\nz'\n  b: \"x\n  z\"\n  c: 1", { a: "x z", b: "x z", c: 1 }],
+  [
+    "punctuation inside brackets",
+    "spec: {a: [-f, -, localhost:, -], b: [c: ]}",
+    { a: ["-f", "-", "localhost:", "-"], b: [{ c: null }] },
+  ],
+  ["an escaped single quote", `spec: {a: "\\'x\\\\'"}`, { a: "'x\\'" }],
+  [
+    "a block header below its key",
+    "spec:\n  a:\n  |\n    x\n  b:\n  - c: \n    >-\n      x\n    d: 1\n  e:\n    |\n    x",
+    { a: "x\n", b: [{ c: "x", d: 1 }], e: "x\n" },
+  ],
   ["a trailing comma", "spec: {a: [1, 2,], }", { a: [1, 2] }],
   ["a tab after a colon", "spec:\n  a:\t1", { a: 1 }],
   ["a colon inside brackets", "spec: {a: [nginx:1.27, http://x/z]}", { a: ["nginx:1.27", "http://x/z"] }],

@@ -26,3 +26,19 @@ export function describePosition(text: string, offset: number): string {
   }
   return `line ${line}, column ${offset - lineStart + 1}`;
 }
+
+const PASTED: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, "this line is a Markdown code fence. Remove it."],
+  [/^\s*\/[/*]/, 'neither JSON nor YAML has "//" or "/*" comments. Use "#", or remove it.'],
+  [
+    /^[ -]*\u00a0|:\u00a0/,
+    "this line has a no-break space where a space belongs, as text from a web page does. Retype it.",
+  ],
+];
+
+/** The likely cause of a syntax error, where its line shows a common accident of pasting. */
+export function pastingAccident(text: string, offset: number): string | undefined {
+  const start = text.lastIndexOf("\n", offset - 1) + 1;
+  const [line = ""] = text.slice(start, start + 200).split("\n");
+  return PASTED.find(([pattern]) => pattern.test(line))?.[1];
+}

@@ -36,6 +36,8 @@ describe("documents", () => {
       `{apiVersion: v1, kind: List, items: [${json("a")}, {apiVersion: v1, kind: List, items: [${json("b")}]}]}`,
       ["a", "b"],
     ],
+    ["a misspelled List", `{apiVersion: v1, kind: list, items: [${json("a")}]}`, ["a"]],
+    ["a custom kind with items", "{apiVersion: a.b/v1, kind: Menu, metadata: {name: a}, items: [1]}", ["a"]],
     ["an empty List", "apiVersion: v1\nkind: List\nitems:\n", []],
     ["a custom kind that ends in List", "{apiVersion: a.b/v1, kind: AllowList, metadata: {name: a}, spec: {}}", ["a"]],
   ])("reads %s", (_, text, names) => {
@@ -89,6 +91,10 @@ describe("errors", () => {
     ["an integer that would lose digits", "data: 9007199254740993", /line 10, .*lose digits/],
     ["a value that fails its tag", "data: !!int 1.5", /line 10, .*tag/],
     ["a forgotten separator", map("c"), /line 11, .*Put "---" between objects/],
+    ["a Markdown fence", "```", /line 10, .*Markdown code fence/],
+    ["a // comment", "// note\na: b", /line 10, .*comments/],
+    ["a no-break space after a colon", "a:\u00a0b\nc: d", /line 10, .*no-break space/],
+    ["no-break spaces as indentation", "data:\n\u00a0\u00a0a: b", /line 11, .*no-break space/],
     ["a control character", "data: \u001b", /line 10, column 7: a control character/],
   ])("names the document and line of %s", (_, tail, message) => {
     const error = refusal(`${map("&first a")}---\n${map("b")}${tail}\n---\n${map("d")}`);

@@ -8,7 +8,7 @@ import {
   toWire,
 } from "@deploywright/core";
 import { decodeText } from "./encoding.js";
-import { describePosition, Fault } from "./fault.js";
+import { describePosition, Fault, pastingAccident } from "./fault.js";
 import { parseDocuments } from "./syntax.js";
 import { ValueReader } from "./values.js";
 
@@ -31,7 +31,8 @@ export function parseManifests(input: string | Uint8Array): Result<KubeObject[]>
       }
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
-      const message = `document ${document}, ${describePosition(text, error.offset)}: ${error.message}`;
+      const cause = (error.reason === "BadRequest" && pastingAccident(text, error.offset)) || error.message;
+      const message = `document ${document}, ${describePosition(text, error.offset)}: ${cause}`;
       throw new DeploywrightError(error.reason, message, { field: error.field });
     }
     return objects;
@@ -61,14 +62,17 @@ function collect(value: unknown, near: number, path: string, reader: ValueReader
   if (!Array.isArray(items)) throw missing("items", "must be a list");
   items.forEach((item: unknown, index) => {
     // The server leaves these out of the items of a DeploymentList.
-    if (isObject(item) && !item.kind && !item.apiVersion) Object.assign(item, { apiVersion, kind: kind.slice(0, -4) });
+    if (isObject(item) && !item.kind && !item.apiVersion)
+      Object.assign(item, { apiVersion, kind: kind.replace(/List$/, "") });
     collect(item, offset, `${path}items[${index}].`, reader, objects);
   });
 }
 
-/** A custom kind's name may end in "List" too. */
+/** kubectl takes whatever has `items` for a list. A custom kind may have them too, or end in "List", but has a name. */
 function isList(kind: string, value: JsonObject): boolean {
-  return kind === "List" || (kind.endsWith("List") && Object.hasOwn(value, "items"));
+  if (!Object.hasOwn(value, "items")) return kind === "List";
+  const { name, generateName } = isObject(value.metadata) ? value.metadata : {};
+  return kind.endsWith("List") || !(name || generateName);
 }
 
 function withinLimits(object: JsonObject, offset: number): KubeObject {

@@ -1,6 +1,7 @@
 import { LIMITS } from "@deploywright/core";
-import { Composer, type CST, type ErrorCode, Lexer, type ParsedNode, Parser } from "yaml";
+import { Composer, type CST, type ErrorCode, type ParsedNode, Parser } from "yaml";
 import { Fault, tooLarge } from "./fault.js";
+import { lexAsKubectl } from "./lexemes.js";
 import { MANIFEST_LIMITS } from "./limits.js";
 
 const QUOTE_IT = "If this is text, put it in quotes.";
@@ -55,7 +56,6 @@ function endOfJsonObject(text: string, start: number): number | undefined {
 
 function* parseYaml(text: string, base: number, controlAt: number): Generator<ParsedNode | null> {
   const parser = new Parser();
-  parser.offset = base;
   let directives: CST.Token[] = [];
   let count = 0;
 
@@ -71,8 +71,9 @@ function* parseYaml(text: string, base: number, controlAt: number): Generator<Pa
     }
   }
 
-  for (const lexeme of lenientLexer().lex(text)) {
-    yield* compose(parser.next(lexeme));
+  for (const { source, offset } of lexAsKubectl(text)) {
+    parser.offset = base + offset;
+    yield* compose(parser.next(source));
     if (parser.offset > controlAt) {
       const hint = "If the file is UTF-16, pass its bytes, not a string.";
       throw new Fault(controlAt, `a control character cannot stand in YAML. ${hint}`);
@@ -104,26 +105,4 @@ function composeDocument(tokens: CST.Token[]): ParsedNode | null {
   const [error] = document?.errors ?? [];
   if (first ?? error) throw first ?? new Fault(error?.pos[0] ?? 0, UNEXPECTED);
   return document?.contents ?? null;
-}
-
-type LexerState = { indentNext: number } & Record<"parseFlowCollection" | "parseQuotedScalar", () => Generator<string>>;
-
-/**
- * Inside quotes and brackets kubectl ignores indentation, and real manifests rely on that. The yaml package has no
- * option for it, so we lift its requirement while it reads those.
- */
-function lenientLexer(): Lexer {
-  const lexer = new Lexer();
-  const state = lexer as unknown as LexerState;
-  for (const method of ["parseFlowCollection", "parseQuotedScalar"] as const) {
-    const strict = state[method];
-    state[method] = function* () {
-      const required = state.indentNext;
-      state.indentNext = 0;
-      const next: unknown = yield* strict.call(state);
-      state.indentNext = required;
-      return next;
-    };
-  }
-  return lexer;
 }

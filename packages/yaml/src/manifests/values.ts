@@ -82,6 +82,9 @@ export class ValueReader {
       const hint = "If this is a template ({{ ... }}), render it first.";
       throw new Fault(node.range[0], `a map or list cannot be a key. ${hint}`);
     }
+    if (node.type === "PLAIN" && node.source.startsWith("\u00a0")) {
+      throw new Fault(node.range[0], "a no-break space is not indentation. Use spaces.");
+    }
     const value = scalarValue(node);
     if (value === null)
       throw new Fault(node.range[0], "a key cannot be empty or null. If it is text, put it in quotes.");

@@ -1,6 +1,6 @@
 import { DeploywrightError } from "@deploywright/core";
 import type { Clock } from "@deploywright/operations";
-import { TransportError } from "./transport-error.js";
+import { TransportError, unknownOutcome } from "./transport-error.js";
 
 // One listener a signal: Node warns of a leak past ten, and a controller gives the same signal to every call.
 const callsBySignal = new WeakMap<AbortSignal, Set<Call>>();
@@ -31,7 +31,11 @@ export class Calls {
 
   close(): void {
     this.closed = true;
-    for (const call of this.open) call.cancel(closedError());
+    for (const call of this.open) {
+      call.cancel(
+        call.sent && call.isWrite ? unknownOutcome("the client was closed before the reply came") : closedError(),
+      );
+    }
   }
 }
 
@@ -44,6 +48,8 @@ export class Call {
   cancelled = false;
   /** Whether the request in progress has reached a connection. */
   sent = false;
+  /** Whether that request changes something. */
+  isWrite = false;
   private reason: unknown;
   private expired = false;
   private limitMs = 0;

@@ -15,7 +15,13 @@ export type Address = { secure: boolean; host: string; port: number; basePath: s
 
 export type TlsSettings = SecureContextOptions & { rejectUnauthorized?: boolean; servername?: string };
 
-export type Request = { method: string; path: string; headers: http.OutgoingHttpHeaders; body?: string | undefined };
+export type Request = {
+  method: string;
+  path: string;
+  headers: http.OutgoingHttpHeaders;
+  body?: string | undefined;
+  isWrite: boolean;
+};
 
 /** The address in an http or https URL; undefined for any other text. */
 export function parseAddress(text: string): Address | undefined {
@@ -50,6 +56,7 @@ export function send(call: Call, address: Address, agent: http.Agent, request: R
   const { secure, host, port, basePath } = address;
   const { method, headers, body } = request;
   call.sent = false;
+  call.isWrite = request.isWrite;
   return call.wait((resolve, reject) => {
     const path = basePath + request.path;
     const outgoing = (secure ? https : http).request({ host, port, path, method, headers, agent }, resolve);

@@ -130,7 +130,7 @@ export class Gateway {
     isWrite: boolean,
   ): Promise<IncomingMessage> {
     const headers = token === undefined ? HEADERS : { ...HEADERS, authorization: token };
-    const request = { method: "POST", path, headers, body: JSON.stringify(body) };
+    const request = { method: "POST", path, headers, body: JSON.stringify(body), isWrite };
     const response = await send(call, endpoint.address, endpoint.agent, request);
     if (response.statusCode === 200) return response;
     const text = await readText(call, response);

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { printable } from "@deploywright/core";
 import { type Call, type Calls, dropIdleSockets, readText, send, TransportError } from "@deploywright/http";
 import { DIRECT_FIELD_MANAGER, type Logger, redactSecret } from "@deploywright/operations";
@@ -85,20 +85,20 @@ export class Connection {
     const { method, path } = request;
     const body = request.body && JSON.stringify(request.body);
     // The server takes the default field manager from the User-Agent.
-    const headers = { accept: "application/json", "user-agent": DIRECT_FIELD_MANAGER, ...access.headers };
-    const outgoing = {
-      method,
-      path,
-      body,
-      headers: body ? { ...headers, "content-type": "application/json" } : headers,
+    const headers: OutgoingHttpHeaders = {
+      accept: "application/json",
+      "user-agent": DIRECT_FIELD_MANAGER,
+      ...access.headers,
     };
+    if (body) headers["content-type"] = "application/json";
+    const outgoing = { method, path, headers, body, isWrite: method !== "GET" };
     try {
       return await send(call, access.address, access.agent, outgoing);
     } catch (error) {
       if (!(error instanceof TransportError)) throw error;
       dropIdleSockets(access.agent);
       // The server closed an idle connection just as we used it. For a write, that looks the same as a lost reply.
-      if (method !== "GET" || !error.facts.reusedSocket) throw error;
+      if (outgoing.isWrite || !error.facts.reusedSocket) throw error;
       return send(call, access.address, access.agent, outgoing);
     }
   }

@@ -1,0 +1,291 @@
+import { getEventListeners } from "node:events";
+import { inspect } from "node:util";
+import { eventually } from "../../../../test/support/eventually.js";
+import { mockKubernetes } from "../../../../test/support/mock-kubernetes.js";
+import { type Handler, reply, withDiscovery } from "../../../../test/support/mock-server.js";
+import { createKubernetesClient } from "./client.js";
+
+const ref = { apiVersion: "v1", kind: "ConfigMap", namespace: "ns", name: "a" };
+const object = { apiVersion: "v1", kind: "ConfigMap", metadata: { namespace: "ns", name: "a" } };
+const echo: Handler = ({ body }, response) => reply(response, 200, body || object);
+const status = (code: number, reason: string, message = reason, details = {}) => ({
+  kind: "Status",
+  code,
+  reason,
+  message,
+  details,
+});
+const failureOf = (call: Promise<unknown>): Promise<any> =>
+  call.then(
+    () => Promise.reject(new Error("it succeeded")),
+    (error) => error,
+  );
+
+describe("requests", () => {
+  test("go to the discovered path, over one connection, after one discovery", async () => {
+    const { client, server } = await mockKubernetes(echo);
+    await client.get({ ...ref, name: "Sys:a b?#" });
+    await client.create(object, { fieldManager: "a&b" });
+    await client.update(object);
+    await client.updateStatus(object);
+    await client.delete(ref, { uid: "u", resourceVersion: "1", propagation: "Orphan" });
+    expect(server.requests.map(({ method, path }) => `${method} ${path}`)).toEqual([
+      "GET /api/v1",
+      "GET /api/v1/namespaces/ns/configmaps/Sys%3Aa%20b%3F%23",
+      "POST /api/v1/namespaces/ns/configmaps?fieldManager=a%26b",
+      "PUT /api/v1/namespaces/ns/configmaps/a",
+      "PUT /api/v1/namespaces/ns/configmaps/a/status",
+      "DELETE /api/v1/namespaces/ns/configmaps/a",
+    ]);
+    expect(server.requests.at(-1)!.body).toMatchObject({
+      preconditions: { uid: "u", resourceVersion: "1" },
+      propagationPolicy: "Orphan",
+    });
+    expect(server.connections).toBe(1);
+  });
+
+  test("keep the path of the server's URL", async () => {
+    const { server } = await mockKubernetes(echo);
+    server.handle = (_, response) => reply(response, 404, "");
+    const client = createKubernetesClient({
+      getCurrentCluster: () => ({ server: `${server.url}/k8s/c1/` }),
+      applyToHTTPSOptions() {},
+    });
+    await expect(client.get(ref)).rejects.toMatchObject({ reason: "UnknownKind" });
+    expect(server.requests[0]!.path).toBe("/k8s/c1/api/v1");
+    await client.close();
+  });
+
+  test("drop the namespace of a cluster-scoped kind, without touching the argument", async () => {
+    const { client, sent } = await mockKubernetes(echo);
+    const node = { ...object, kind: "Node", metadata: Object.freeze({ name: "a", namespace: "ns" }) };
+    await client.update(node);
+    expect(sent()[0]!.path).toBe("/api/v1/nodes/a");
+    expect(sent()[0]!.body.metadata).toEqual({ name: "a" });
+  });
+
+  test.each([
+    [{ name: ".." }, "metadata.name"],
+    [{ name: "a/status" }, "metadata.name"],
+    [{ name: "" }, "metadata.name"],
+    [{ name: "\ud800" }, "metadata.name"],
+    [{ namespace: "../x" }, "metadata.namespace"],
+    [{ namespace: undefined }, "metadata.namespace"],
+    [{ apiVersion: "v1/../x" }, "apiVersion"],
+    [{ kind: "" }, "kind"],
+  ])("are not sent for %j", async (change, field) => {
+    const { client, sent } = await mockKubernetes(echo);
+    await expect(client.delete({ ...ref, ...change })).rejects.toMatchObject({ field, retryable: false });
+    expect(sent()).toEqual([]);
+  });
+
+  test("a list passes its selectors and token, and its items get their kind", async () => {
+    const page = { items: [{ metadata: object.metadata }], metadata: { resourceVersion: "7", continue: "next" } };
+    const { client, sent } = await mockKubernetes((_, response) => reply(response, 200, page));
+    const selectors = { labelSelector: "a in (b,c)", fieldSelector: "x=y&z" };
+    const listed = await client.list(
+      { apiVersion: "v1", kind: "ConfigMap", ...selectors },
+      { limit: 1, continue: "a+b=" },
+    );
+    expect(listed).toEqual({ items: [object], resourceVersion: "7", continue: "next" });
+    expect(sent()[0]!.url.pathname).toBe("/api/v1/configmaps");
+    expect(Object.fromEntries(sent()[0]!.url.searchParams)).toEqual({ ...selectors, limit: "1", continue: "a+b=" });
+  });
+});
+
+describe("discovery", () => {
+  test("an absent object is undefined, and an unknown kind is an error until it is served", async () => {
+    const { client, server } = await mockKubernetes((_, response) =>
+      reply(response, 404, status(404, "NotFound", "gone", { name: "a" })),
+    );
+    expect(await client.get(ref)).toBeUndefined();
+    await expect(client.get({ ...ref, kind: "Widget" })).rejects.toMatchObject({ reason: "UnknownKind" });
+    server.handle = (_, response) => reply(response, 200, { resources: [{ name: "widgets", kind: "Widget" }] });
+    await client.get({ ...ref, kind: "Widget" });
+    expect(server.requests.at(-1)!.path).toBe("/api/v1/widgets/a");
+  });
+
+  test("a kind that is no longer served is not taken for an absent object", async () => {
+    const { client, server } = await mockKubernetes(echo);
+    await client.get(ref);
+    server.handle = (_, response) => reply(response, 404, "404 page not found");
+    await expect(client.get(ref)).rejects.toMatchObject({ reason: "UnknownKind" });
+  });
+
+  test("a failed discovery is neither cached nor taken for a lost write", async () => {
+    const { client, server } = await mockKubernetes(echo);
+    server.handle = ({ socket }) => socket.destroy();
+    await expect(client.create(object)).rejects.toMatchObject({ reason: "ServiceUnavailable" });
+    server.handle = withDiscovery(echo);
+    expect(await client.create(object)).toEqual(object);
+  });
+
+  test("one caller's abort does not fail another that shares its discovery", async () => {
+    const { client, server } = await mockKubernetes(echo);
+    const stop = new AbortController();
+    const [aborted, other] = [client.get(ref, { signal: stop.signal }), client.get(ref)];
+    stop.abort("enough");
+    await expect(aborted).rejects.toBe("enough");
+    expect(await other).toEqual(object);
+    expect(server.requests).toHaveLength(2);
+  });
+});
+
+describe("failures", () => {
+  test("a Status becomes an error that names the object and field", async () => {
+    const invalid = status(422, "Invalid", "bad key", { causes: [{ field: "data[a b]" }] });
+    const { client } = await mockKubernetes((_, response) => reply(response, 422, invalid));
+    await expect(client.create(object)).rejects.toMatchObject({
+      reason: "Invalid",
+      code: 422,
+      retryable: false,
+      field: "data[a b]",
+      message: "ConfigMap ns/a: bad key",
+    });
+  });
+
+  test.each<[string, Handler, string]>([
+    ["no reply", ({ socket }) => socket.destroy(), "ServiceUnavailable"],
+    ["half a reply", ({ socket }, response) => response.write("{", () => socket.destroy()), "ServiceUnavailable"],
+    ["a reply that is not JSON", (_, response) => reply(response, 200, "<html>"), "InternalError"],
+    ["a gateway's timeout", (_, response) => reply(response, 504, "<html>"), "Timeout"],
+  ])("after %s, a write is of unknown outcome and is not sent again", async (_, handle, readReason) => {
+    const { client, sent } = await mockKubernetes(handle);
+    await expect(client.create(object)).rejects.toMatchObject({ reason: "UnknownOutcome" });
+    expect(sent()).toHaveLength(1);
+    await expect(client.get(ref)).rejects.toMatchObject({ reason: readReason });
+  });
+
+  test("a write that never got a connection has failed for certain", async () => {
+    const { client, server } = await mockKubernetes((_, response) =>
+      reply(response, 200, object, { connection: "close" }),
+    );
+    await client.get(ref);
+    await server.close();
+    const message = expect.stringMatching(/cannot reach the API server at http:.*ECONNREFUSED/);
+    await expect(client.update(object)).rejects.toMatchObject({ reason: "ServiceUnavailable", message });
+  });
+
+  test("a read is sent again when an idle connection turns out dead", async () => {
+    const { client, server } = await mockKubernetes((request, response) =>
+      server.connections === 1 ? request.socket.destroy() : echo(request, response),
+    );
+    expect(await client.get(ref)).toEqual(object);
+  });
+
+  test("the deadline covers an unanswered request and a body that stops", async () => {
+    const { client, clock, sent } = await mockKubernetes(
+      ({ method }, response) => method === "GET" && response.write("{"),
+    );
+    const calls = [client.get(ref), client.update(object)].map(failureOf);
+    await eventually(() => sent().length === 2);
+    await clock.advance(30_000);
+    expect((await Promise.all(calls)).map(({ reason }) => reason)).toEqual(["Timeout", "UnknownOutcome"]);
+  });
+
+  test("an abort ends every call with its reason, through one listener", async () => {
+    const { client, sent } = await mockKubernetes(() => {});
+    const stop = new AbortController();
+    const calls = Array.from({ length: 20 }, () => failureOf(client.get(ref, { signal: stop.signal })));
+    await eventually(() => sent().length === 20);
+    expect(getEventListeners(stop.signal, "abort")).toHaveLength(1);
+    stop.abort("enough");
+    expect(new Set(await Promise.all(calls))).toEqual(new Set(["enough"]));
+    await eventually(() => sent().every(({ socket }) => socket.destroyed));
+  });
+
+  test("close ends calls in progress and refuses new ones", async () => {
+    const { client, sent } = await mockKubernetes(() => {});
+    const calls = [client.get(ref), client.update(object)].map(failureOf);
+    await eventually(() => sent().length === 2);
+    await client.close();
+    expect(await calls[0]).toMatchObject({ message: expect.stringContaining("closed"), retryable: false });
+    expect(await calls[1]).toMatchObject({ reason: "UnknownOutcome" });
+    await expect(client.create(object)).rejects.toMatchObject({ reason: "ServiceUnavailable", retryable: false });
+  });
+
+  test("a 429 is retried after the wait that it asks for", async () => {
+    const { client, clock, logger, sent } = await mockKubernetes((request, response) =>
+      sent().length === 1 ? reply(response, 429, "", { "retry-after": "3" }) : echo(request, response),
+    );
+    const created = client.create(object);
+    await eventually(() => logger.debug.mock.calls.length === 1);
+    await clock.advance(2999);
+    expect(sent()).toHaveLength(1);
+    await clock.advance(1);
+    expect(await created).toEqual(object);
+  });
+
+  test("a 429 that asks for more than the deadline is reported at once", async () => {
+    const { client } = await mockKubernetes((_, response) => reply(response, 429, "", { "retry-after": "60" }));
+    await expect(client.create(object)).rejects.toMatchObject({ reason: "TooManyRequests", retryable: true });
+  });
+
+  test("a redirect is not followed", async () => {
+    const { client, sent } = await mockKubernetes((_, response) => reply(response, 302, "", { location: "/login" }));
+    await expect(client.get(ref)).rejects.toThrow("redirect");
+    expect(sent()).toHaveLength(1);
+  });
+});
+
+describe("what the server says", () => {
+  test("warnings go to the logger", async () => {
+    const warning = ['299 - "unknown field \\"a, b\\""', Buffer.from('299 - "déprécié"').toString("latin1")];
+    const { client, logger } = await mockKubernetes((_, response) =>
+      response.writeHead(200, { warning }).end(Buffer.from("{}")),
+    );
+    await client.create(object);
+    expect(logger.warn.mock.calls).toEqual([
+      [{ object: "ConfigMap ns/a" }, 'unknown field "a, b"'],
+      [{ object: "ConfigMap ns/a" }, "déprécié"],
+    ]);
+  });
+
+  test("never carries a Secret's values", async () => {
+    const said = `denied: hunter2 ${btoa("hunter2")} swordfish ${btoa("swordfish")}`;
+    const { client, logger } = await mockKubernetes((_, response) =>
+      reply(response, 400, status(400, "", said), { warning: `299 - "${said}"` }),
+    );
+    const error = await failureOf(
+      client.create({ ...object, kind: "Secret", stringData: { a: "hunter2" }, data: { b: btoa("swordfish") } }),
+    );
+    const redacted = "denied: [redacted] [redacted] [redacted] [redacted]";
+    expect(error.message).toBe(`Secret ns/a: ${redacted}`);
+    expect(logger.warn.mock.calls[0]![1]).toBe(redacted);
+    expect(inspect(error, { depth: 9 })).not.toContain("hunter2");
+  });
+});
+
+describe("credentials", () => {
+  test("are asked for again after a 401, once", async () => {
+    let issued = 0;
+    let accepted = "Bearer 3";
+    const { client, sent } = await mockKubernetes(
+      (request, response) =>
+        request.headers.authorization === accepted ? echo(request, response) : reply(response, 401, ""),
+      (options) => void (options.headers.Authorization = `Bearer ${++issued}\n`),
+    );
+    expect(await client.create(object)).toEqual(object);
+    accepted = "none";
+    await expect(client.get(ref)).rejects.toMatchObject({ reason: "Unauthorized" });
+    expect(sent()).toHaveLength(4);
+  });
+
+  test("a plugin that hangs times out, and does not hold up the next call", async () => {
+    let hangs = true;
+    const { client, clock } = await mockKubernetes(echo, () => (hangs ? new Promise(() => {}) : undefined));
+    const first = failureOf(client.create(object));
+    await clock.advance(30_000);
+    expect(await first).toMatchObject({ reason: "Timeout" });
+    hangs = false;
+    expect(await client.get(ref)).toEqual(object);
+  });
+
+  test.each([
+    [undefined, "takes a KubeConfig"],
+    [{ getCurrentCluster: () => null, applyToHTTPSOptions() {} }, "no current cluster"],
+    [{ getCurrentCluster: () => ({ server: "example" }), applyToHTTPSOptions() {} }, "not an http or https URL"],
+  ])("an unusable KubeConfig is refused at once (%#)", (kubeConfig, message) => {
+    expect(() => createKubernetesClient(kubeConfig as never)).toThrow(message);
+  });
+});

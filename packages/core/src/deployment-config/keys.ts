@@ -1,3 +1,5 @@
+import { RECORD_PREFIX } from "../record/record.js";
+
 /** The annotations that OpenShift's controllers and `oc` read and write. */
 export const DEPLOYMENT_ANNOTATIONS = {
   configName: "openshift.io/deployment-config.name",
@@ -30,6 +32,6 @@ export const DEPLOYMENT_LABELS = {
 /** Annotations without the records that kubectl and our planner keep of what was applied to that one object. */
 export function withoutApplyRecords(annotations: Readonly<Record<string, string>>): Record<string, string> {
   const isRecord = (key: string): boolean =>
-    key === "kubectl.kubernetes.io/last-applied-configuration" || key.startsWith("applied.deploywright/");
+    key === "kubectl.kubernetes.io/last-applied-configuration" || key.startsWith(RECORD_PREFIX);
   return Object.fromEntries(Object.entries(annotations).filter(([key]) => !isRecord(key)));
 }

@@ -1,7 +1,8 @@
-import { type CarryOverContext, kindRules } from "../kind/kind.js";
+import { kindRules } from "../kind/kind.js";
 import { POD_TYPES } from "../kinds/pod-template/defaults.js";
+import { pullPolicyFor } from "../kinds/pod-template/image.js";
 import { isNoPods } from "../kinds/workload.js";
-import { clone } from "../object/json.js";
+import { equal } from "../object/equal.js";
 import { allContainers } from "../pod/pod.js";
 import { type FieldTable, typeRules } from "../schema/schema.js";
 import type { DeploymentConfig, DeploymentStrategy, ImageChangeParams, RollingParams } from "./deployment-config.js";
@@ -114,6 +115,7 @@ const otherBound = (stated: RollingParams["maxSurge"]) => (stated === undefined 
 /** OpenShift's rules for a DeploymentConfig. */
 export const deploymentConfig = kindRules<DeploymentConfig>({
   apiVersion: "apps.openshift.io/v1",
+  legacyApiVersion: "v1",
   kind: "DeploymentConfig",
   resource: {
     plural: "deploymentconfigs",
@@ -163,7 +165,7 @@ export const deploymentConfig = kindRules<DeploymentConfig>({
     }),
   },
   declare,
-  carryOver,
+  adopt,
   validate: validateConfig,
 });
 
@@ -173,8 +175,7 @@ function declare(config: DeploymentConfig): void {
   const labels = spec.template?.metadata?.labels;
   if (labels) spec.selector ??= { ...labels };
 
-  const { namespace } = config.metadata;
-  if (namespace) for (const { from } of imageTriggersOf(config)) from.namespace ||= namespace;
+  spellOutNamespaces(config);
 
   const [only, second] = spec.template?.spec?.containers ?? [];
   if (!only?.name || second) return;
@@ -184,34 +185,31 @@ function declare(config: DeploymentConfig): void {
 }
 
 /** A manifest names a placeholder where a trigger supplies the image. Sending it again would start two more rollouts. */
-function carryOver(
-  next: DeploymentConfig,
-  live: DeploymentConfig,
-  { declared }: CarryOverContext<DeploymentConfig>,
-): void {
-  if (!next.spec?.template || !live.spec?.template) return;
-  // An unkeyed list may be shared with the caller's input.
-  next.spec.triggers = clone(next.spec.triggers);
-  const [triggers, liveTriggers] = [imageTriggersOf(next), imageTriggersOf(live)];
+function adopt(declared: DeploymentConfig, live: DeploymentConfig): void {
+  if (!declared.spec?.template || !live.spec?.template) return;
+  spellOutNamespaces(declared);
+  const [triggers, liveTriggers] = [imageTriggersOf(declared), imageTriggersOf(live)];
   for (const params of triggers) {
     const onSameTag = liveTriggers.filter((other) => isSameTag(tagOf(other, live), tagOf(params, live)));
-    const twin =
-      onSameTag.find((other) => String(other.containerNames) === String(params.containerNames)) ?? onSameTag[0];
+    const twin = onSameTag.find((other) => equal(other.containerNames, params.containerNames)) ?? onSameTag[0];
     if (twin?.lastTriggeredImage) params.lastTriggeredImage = twin.lastTriggeredImage;
   }
 
   const followed = new Set(triggers.flatMap(({ containerNames }) => containerNames ?? []));
   const [resolved, resolvedInLive] = [triggeredImages(triggers), triggeredImages(liveTriggers)];
-  for (const container of allContainers(next.spec.template.spec)) {
+  for (const container of allContainers(declared.spec.template.spec)) {
     if (!followed.has(container.name)) continue;
-    const namesake = (config: DeploymentConfig) =>
-      allContainers(config.spec?.template?.spec).find(({ name }) => name === container.name);
-    const running = namesake(live);
+    const running = allContainers(live.spec.template.spec).find(({ name }) => name === container.name);
     const image = (resolvedInLive.has(container.name) && running?.image) || resolved.get(container.name);
     if (!image) continue;
+    // OpenShift took its default from the placeholder, and kept it when the image came.
+    if (running?.imagePullPolicy === pullPolicyFor(container.image))
+      container.imagePullPolicy ||= running.imagePullPolicy;
     container.image = image;
-    // Its default follows the image: the placeholder on OpenShift, the resolved one on a CRD.
-    if (running?.imagePullPolicy && !namesake(declared)?.imagePullPolicy)
-      container.imagePullPolicy = running.imagePullPolicy;
   }
+}
+
+function spellOutNamespaces(config: DeploymentConfig): void {
+  const { namespace } = config.metadata;
+  if (namespace) for (const { from } of imageTriggersOf(config)) from.namespace ||= namespace;
 }

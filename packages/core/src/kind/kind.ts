@@ -14,6 +14,8 @@ export type CarryOverContext<T> = {
 /** What is special about one kind. Objects arrive with their types checked and, but for `declared`, their defaults. */
 export type KindRules<T = KubeObject> = {
   readonly apiVersion: string;
+  /** Another apiVersion that manifests still use for the same kind. It is read, and never sent. */
+  readonly legacyApiVersion?: string;
   readonly kind: string;
   /** For a kind that the generated table lacks: its own types, and the name of the root one. */
   readonly resource?: Resource & { readonly table: FieldTable };

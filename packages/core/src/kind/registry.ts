@@ -19,7 +19,9 @@ export function kindOf(apiVersion: string, kind: string): Kind {
     resource: ownResource,
     types = {},
     ...rules
-  } = allKindRules().find((r) => r.apiVersion === apiVersion && r.kind === kind) ?? {};
+  } = allKindRules().find(
+    (r) => r.kind === kind && (r.apiVersion === apiVersion || r.legacyApiVersion === apiVersion),
+  ) ?? {};
   const resource = ownResource ?? getOwn(RESOURCES, key);
   const schema = resource?.type
     ? compileRoot(resource.type, types, ownResource?.table)

@@ -27,3 +27,20 @@ export {
 } from "./builders/builders.js";
 export { clientContract, type ContractCase, type ContractOptions } from "./contract/contract.js";
 export type { ContractFeature, ContractPort } from "./contract/trial.js";
+export type { Call, CallFault, CallVerb, Fault } from "./calls/call.js";
+export type { Difference } from "./calls/differences.js";
+export type { TestClient } from "./calls/test-client.js";
+export type { ClusterOptions } from "./cluster/engine.js";
+export type { CallMatch } from "./cluster/injections.js";
+export type { Pass, Runnable } from "./cluster/pass-runner.js";
+export { createTestCluster, type PodMatch, type TestCluster } from "./cluster/test-cluster.js";
+export { checkConvergence } from "./convergence/check-convergence.js";
+export type {
+  ClusterReader,
+  ConvergenceFailure,
+  ConvergenceResult,
+  ConvergenceScenario,
+  IgnoreRule,
+  PlannedFault,
+} from "./convergence/scenario.js";
+export { formatConvergence } from "./convergence/trace.js";

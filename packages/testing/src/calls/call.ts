@@ -1,0 +1,89 @@
+import { describeRef, getIn, printable } from "@deploywright/core";
+import { describeValue, type Difference } from "./differences.js";
+
+/** A method of the ports. */
+export type CallVerb = "get" | "list" | "watch" | "create" | "update" | "updateStatus" | "delete";
+
+/**
+ * What can befall one call.
+ * - `lostReply`: the server carries it out, and the caller gets UnknownOutcome.
+ * - `conflict`: a rival is first. A write that states a resourceVersion gets Conflict, and a create AlreadyExists.
+ * - `staleRead`: a read that is not `fresh` is answered by a cache that has fallen behind.
+ * - `serverError`: the server answers 500, and does nothing.
+ */
+export type CallFault = "lostReply" | "conflict" | "staleRead" | "serverError";
+
+/** A {@link CallFault}, or the end of the process just before or after the server carries out a call. */
+export type Fault = CallFault | "crashBefore" | "crashAfter";
+
+/** One entry of a log of calls. It holds none of a Secret's values. */
+export type Call = {
+  verb: CallVerb;
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  /** For a create with generateName, that prefix and `*`. */
+  name?: string;
+  /** Whether the cluster changed. */
+  changed: boolean;
+  /** What an update changed. */
+  changes: Difference[];
+  /** The reason of the error that the caller got. */
+  error?: string;
+  /** The fault that was injected. */
+  fault?: Fault;
+};
+
+/** A call as it was made. */
+export type Request = { readonly verb: CallVerb; readonly argument: unknown; readonly options: unknown };
+
+const SHOWN_CHANGES = 3;
+const FAULT_NAMES: Record<Fault, string> = {
+  crashBefore: "a crash before",
+  crashAfter: "a crash after",
+  lostReply: "a lost reply to",
+  conflict: "a conflict at",
+  staleRead: "a stale read at",
+  serverError: "a server error at",
+};
+
+export const isFault = (name: unknown): name is Fault => typeof name === "string" && Object.hasOwn(FAULT_NAMES, name);
+export const ALL_FAULTS = Object.keys(FAULT_NAMES) as Fault[];
+export const describeFault = (fault: Fault): string => FAULT_NAMES[fault];
+
+export const isWrite = ({ verb }: { verb: CallVerb }): boolean => verb !== "get" && verb !== "list" && verb !== "watch";
+
+/** The log entry for a request, which may be malformed: the store says so. */
+export function callOf({ verb, argument }: Request): Call {
+  const text = (...path: string[]): string | undefined => {
+    const value = getIn(argument, path);
+    return typeof value === "string" && value !== "" ? value : undefined;
+  };
+  const within = isWrite({ verb }) && verb !== "delete" ? ["metadata"] : [];
+  const prefix = text("metadata", "generateName");
+  const [namespace, name] = [text(...within, "namespace"), text(...within, "name") ?? (prefix && `${prefix}*`)];
+  const subject = {
+    apiVersion: text("apiVersion") ?? "",
+    kind: text("kind") ?? "",
+    ...(namespace && { namespace }),
+    ...(name && { name }),
+  };
+  return { verb, ...subject, changed: false, changes: [] };
+}
+
+/** `update Deployment prod/web` */
+export function nameCall({ verb, kind, namespace, name }: Call): string {
+  return `${verb} ${name ? describeRef({ kind, namespace, name }) : printable(namespace ? `${kind} in ${namespace}` : kind)}`;
+}
+
+/** One line for people, with what the call did. */
+export function describeCall(call: Call): string {
+  const { changes, changed, error } = call;
+  const notes = changes
+    .slice(0, SHOWN_CHANGES)
+    .map(({ path, before, after }) => `${path}: ${describeValue(before)} -> ${describeValue(after)}`);
+  if (changes.length > SHOWN_CHANGES) notes.push(`${changes.length - SHOWN_CHANGES} more`);
+  if (error) notes.push(`${changed ? "done, but " : ""}got ${printable(error)}`);
+  else if (isWrite(call) && !changed) notes.push("no change");
+  return notes.length > 0 ? `${nameCall(call)} (${notes.join("; ")})` : nameCall(call);
+}

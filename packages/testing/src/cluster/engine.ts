@@ -1,0 +1,129 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { DeploywrightError, type ObjectInput, printable } from "@deploywright/core";
+import type { AdmissionHook } from "@deploywright/store";
+import { createTestClock, type TestClock } from "../clock/test-clock.js";
+import type { PodRule } from "../simulation/kubelet/behavior.js";
+import { type SimulationStep, simulateWorkloads, type WorkloadSimulation } from "../simulation/simulation.js";
+import { TestStore } from "./test-store.js";
+import { Traffic } from "./traffic.js";
+
+/** What a simulated cluster starts with. */
+export type ClusterOptions = {
+  /** The first objects. They keep their status, deletionTimestamp and references to each other. */
+  readonly objects?: readonly ObjectInput[];
+  /** Mutating or validating webhooks. */
+  readonly admission?: readonly AdmissionHook[];
+  /** What becomes of each pod. */
+  readonly pods?: PodRule;
+  /** `false` leaves out the simulated controllers and kubelet, so that the test writes every status. */
+  readonly workloads?: boolean;
+  /** How often one write to one object may repeat, on the way to rest, before that counts as a loop. Default 500. */
+  readonly maxWrites?: number;
+  /** The real time for which the code under test may wait for something outside the cluster. Default 10 s. */
+  readonly timeoutMs?: number;
+};
+
+const POLL_MS = 5;
+const IDLE: SimulationStep = { changed: false, waitEndsAt: Infinity, deadlineAt: Infinity };
+
+export function notAtRest(problem: string, cause?: unknown): DeploywrightError {
+  const error = new DeploywrightError("NeverRests", "", { code: 508, retryable: false, cause });
+  // The constructor would escape the line breaks. Every line has been made printable.
+  error.message = `The cluster does not come to rest: ${problem}`;
+  error.stack = `${error.name}: ${error.message}${error.stack?.slice(error.stack.indexOf("\n")) ?? ""}`;
+  return error;
+}
+
+export const describeError = (error: unknown): string =>
+  printable(String((error as Error | undefined)?.message ?? error));
+
+export function assertCounts(least: number, settings: Record<string, number | undefined>): void {
+  for (const [field, value] of Object.entries(settings)) {
+    if (value === undefined || (typeof value === "number" && value >= least)) continue;
+    throw new DeploywrightError("BadRequest", `${field} must be a number of at least ${least}, not ${String(value)}.`, {
+      field,
+    });
+  }
+}
+
+/** A store, its clock and its simulation, and the means to move them on while the code under test waits. */
+export class Engine {
+  readonly clock: TestClock = createTestClock();
+  readonly store: TestStore;
+  readonly traffic: Traffic;
+  readonly timeoutMs: number;
+  /** The simulation's latest turn. */
+  outlook = IDLE;
+  private readonly simulation: WorkloadSimulation | undefined;
+  private simulatedAt: string | undefined;
+  private turns = 0;
+
+  constructor({ admission, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: ClusterOptions) {
+    assertCounts(1, { maxWrites, timeoutMs });
+    this.store = new TestStore(this.clock, admission);
+    this.traffic = new Traffic(maxWrites);
+    this.timeoutMs = timeoutMs;
+    this.simulation = workloads ? simulateWorkloads(this.store.client, { clock: this.clock, pods }) : undefined;
+  }
+
+  /** Forgets the counts that detect a loop, and that the simulation had nothing to do. */
+  reset(): void {
+    this.traffic.reset();
+    this.turns = 0;
+    this.simulatedAt = undefined;
+  }
+
+  /** Waits until no call has begun or ended for two turns of the event loop: a work queue pauses for one. */
+  async calm(signal?: AbortSignal): Promise<void> {
+    const { traffic } = this;
+    for (let quiet = 0, waitedMs = 0; quiet < 2;) {
+      const { activity } = traffic;
+      await setImmediate();
+      signal?.throwIfAborted();
+      const runaway = traffic.runaway();
+      if (runaway) throw notAtRest(runaway);
+      quiet = activity === traffic.activity ? quiet + 1 : 0;
+      if (quiet === 0) waitedMs = 0;
+      else if (quiet === 2 && traffic.inFlight > 0)
+        [quiet, waitedMs] = [0, await this.wait(waitedMs, "an admission hook or an invariant")];
+    }
+  }
+
+  /** Gives the simulation one turn, and resolves to whether it changed anything. */
+  async simulate(): Promise<boolean> {
+    const moment = `${this.store.revision} ${this.clock.now()}`;
+    if (!this.simulation || moment === this.simulatedAt) return false;
+    this.simulatedAt = moment;
+    this.outlook = await this.simulation.step();
+    if (this.outlook.changed && ++this.turns > 2 * this.traffic.maxWrites) {
+      const advice =
+        "Something undoes their work, such as an admission hook that changes a pod's labels. For a large rollout, raise maxWrites.";
+      throw notAtRest(`the simulated controllers were still writing after ${this.turns - 1} turns. ${advice}`);
+    }
+    return this.outlook.changed;
+  }
+
+  /** When a timer, a wait or a deadline is next due. */
+  nextEventAt(): number {
+    return Math.min(
+      this.clock.now() + (this.clock.nextTimerInMs() ?? Infinity),
+      this.outlook.waitEndsAt,
+      this.outlook.deadlineAt,
+    );
+  }
+
+  advanceTo(time: number): Promise<void> {
+    return this.clock.advance(Math.max(0, time - this.clock.now()));
+  }
+
+  /** Lets a little real time pass, unless too much has. Resolves to the new total. */
+  async wait(waitedMs: number, waiter: string): Promise<number> {
+    if (waitedMs >= this.timeoutMs) {
+      throw notAtRest(
+        `${waiter} has waited for ${this.timeoutMs} ms of real time, with nothing left to happen in the cluster. ${this.traffic.describeRecent()}`,
+      );
+    }
+    await setTimeout(POLL_MS);
+    return waitedMs + POLL_MS;
+  }
+}

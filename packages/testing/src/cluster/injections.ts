@@ -1,0 +1,50 @@
+import { DeploywrightError, isObject, quote } from "@deploywright/core";
+import { type Call, type CallFault, type CallVerb, isFault, type Request } from "../calls/call.js";
+import type { FaultyServer } from "../calls/server.js";
+import { assertCounts } from "./engine.js";
+
+/** Which calls a fault befalls. A field that is left out matches anything. */
+export type CallMatch = {
+  readonly verb?: CallVerb;
+  readonly kind?: string;
+  readonly namespace?: string;
+  readonly name?: string;
+  /** How many matching calls to let through first. Default 0. */
+  readonly skip?: number;
+  /** How many calls it befalls. Default 1. */
+  readonly times?: number;
+};
+
+type Injection = { match: CallMatch; fault: CallFault | Error; skip: number; times: number };
+
+const FIELDS = ["verb", "kind", "namespace", "name"] as const;
+
+/** The faults that wait for their calls. */
+export class Injections {
+  private readonly waiting = new Set<Injection>();
+
+  constructor(private readonly server: FaultyServer) {}
+
+  add(match: CallMatch, fault: CallFault | Error): () => void {
+    if (!isObject(fault) && (!isFault(fault) || fault.startsWith("crash"))) {
+      const message = `${quote(String(fault))} cannot be injected. Use lostReply, conflict, staleRead, serverError or an Error; checkConvergence tries crashes.`;
+      throw new DeploywrightError("BadRequest", message, { field: "fault" });
+    }
+    const { skip = 0, times = 1 } = match;
+    assertCounts(0, { skip, times });
+    const injection = { match, fault, skip, times };
+    this.waiting.add(injection);
+    return () => void this.waiting.delete(injection);
+  }
+
+  /** The fault for this call, if any. One that could not befall it waits for another. */
+  async take(request: Request, call: Call): Promise<CallFault | Error | undefined> {
+    for (const injection of this.waiting) {
+      const { match, fault } = injection;
+      if (FIELDS.some((field) => match[field] !== undefined && match[field] !== call[field])) continue;
+      if (typeof fault === "string" && !(await this.server.canSuffer(request, call, fault))) continue;
+      if (injection.skip-- <= 0 && injection.times-- > 0) return fault;
+    }
+    return undefined;
+  }
+}

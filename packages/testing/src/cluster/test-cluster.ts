@@ -1,0 +1,195 @@
+import {
+  allContainers,
+  DeploywrightError,
+  type KubeObject,
+  matchesLabels,
+  type Pod,
+  type Query,
+  type StringMap,
+} from "@deploywright/core";
+import type { WatchEvent, WatchOptions } from "@deploywright/operations";
+import type { AdmissionHook } from "@deploywright/store";
+import { type Call, type CallFault, callOf, isWrite, type Request } from "../calls/call.js";
+import { FaultyServer, reasonOf, serverError } from "../calls/server.js";
+import { createTestClient, type TestClient } from "../calls/test-client.js";
+import type { TestClock } from "../clock/test-clock.js";
+import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
+import { Driver, hasSettled } from "./driver.js";
+import { assertCounts, type ClusterOptions, Engine } from "./engine.js";
+import { type CallMatch, Injections } from "./injections.js";
+import { type Pass, PassRunner, type Runnable } from "./pass-runner.js";
+import { readStartingObjects, storeObjects } from "./starting-objects.js";
+
+/** Which pods a behavior is for. A field that is left out matches anything. */
+export type PodMatch = {
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly labels?: Readonly<StringMap>;
+  /** The image of any of its containers. */
+  readonly image?: string;
+};
+
+/** A cluster in memory. Pods and statuses move only within `settle`, `advance` and `until`. */
+export interface TestCluster {
+  /** For the code under test. Its calls are logged, and can be made to fail. */
+  readonly client: TestClient;
+  /** For the test itself. Its calls are neither logged nor made to fail. */
+  readonly admin: TestClient;
+  readonly clock: TestClock;
+  /** Every call of `client`, in order. */
+  readonly calls: readonly Call[];
+  /** The calls that are writes, whether or not they changed anything. */
+  writes(): Call[];
+  clearCalls(): void;
+  /** Every object, of every kind. */
+  objects(): Promise<KubeObject[]>;
+  /** Starts a controller, or runs a function after every change. Returns the function that stops it. */
+  run(controller: Runnable | Pass): () => Promise<void>;
+  /**
+   * Runs the controllers, simulated and started, until none has anything to do. The clock moves through retries,
+   * minReadySeconds and a pod's `afterMs`, but not to a deadline or a requeue. If they never rest, it stops them,
+   * and rejects with NeverRests and the writes that repeat.
+   */
+  settle(options?: { signal?: AbortSignal }): Promise<void>;
+  /** Lets exactly this much time pass, with the controllers running. */
+  advance(ms: number, options?: { signal?: AbortSignal }): Promise<void>;
+  /** Lets time pass, for an hour at most by default, until a promise settles. Gives its result. */
+  until<T>(work: PromiseLike<T>, options?: { withinMs?: number; signal?: AbortSignal }): Promise<T>;
+  /** Lets time pass until a condition holds. It is asked after every step of a rollout. */
+  until(
+    condition: () => boolean | Promise<boolean>,
+    options?: { withinMs?: number; signal?: AbortSignal },
+  ): Promise<void>;
+  /** Decides what becomes of matching pods, present and future. The latest rule wins. Returns the function that ends it. */
+  setPodBehavior(match: PodMatch, behavior: PodBehavior): () => void;
+  /** Adds an admission hook. Returns the function that removes it. */
+  admit(hook: AdmissionHook): () => void;
+  /** Makes calls of `client` suffer a fault, or reject with an error. Returns the function that withdraws it. */
+  inject(match: CallMatch, fault: CallFault | Error): () => void;
+  /** Stops the controllers, and ends open watches. */
+  close(): Promise<void>;
+}
+
+const HOUR_MS = 3_600_000;
+
+/** Makes a {@link TestCluster}. If one of the objects is refused, every call rejects with that error. */
+export function createTestCluster(options: ClusterOptions = {}): TestCluster {
+  const podRules: { match: PodMatch; behavior: PodBehavior }[] = [];
+  const pods: PodRule = (pod) => podRules.find(({ match }) => isMatch(match, pod))?.behavior ?? options.pods?.(pod);
+  const engine = new Engine({ ...options, pods });
+  const { store, clock, traffic } = engine;
+  const server = new FaultyServer(store);
+  const injections = new Injections(server);
+  const driver = new Driver(engine);
+  const calls: Call[] = [];
+  let isReady = false;
+  const ready = storeObjects(store.client, readStartingObjects(options.objects)).then(() => {
+    isReady = true;
+    server.cache.catchUp();
+  });
+  ready.catch(() => {});
+
+  /** Logs a call, and throws if it is to fail without reaching the server. */
+  async function begin(request: Request, call: Call): Promise<CallFault | undefined> {
+    calls.push(call);
+    await ready;
+    const fault = await injections.take(request, call);
+    if (typeof fault === "string") call.fault = fault;
+    if (fault === undefined || (typeof fault === "string" && call.verb !== "watch")) return fault;
+    const error = typeof fault === "string" ? serverError(call) : fault;
+    call.error = reasonOf(error);
+    throw error;
+  }
+
+  async function* watch(query: Query, how?: WatchOptions): AsyncGenerator<WatchEvent> {
+    await ready;
+    yield* store.client.watch(query, how);
+  }
+
+  const client = createTestClient(
+    clock,
+    (request) => {
+      const call = callOf(request);
+      return traffic.track(call, async () => server.serve(request, call, await begin(request, call)));
+    },
+    async function* (query, how) {
+      const request = { verb: "watch", argument: query, options: how } as const;
+      const call = callOf(request);
+      await traffic.track(call, () => begin(request, call));
+      yield* watch(query, how);
+    },
+  );
+
+  async function drive(work: () => Promise<void>): Promise<void> {
+    await ready;
+    engine.reset();
+    try {
+      await work();
+    } catch (error) {
+      // A loop would otherwise spin on after the test has failed.
+      if (reasonOf(error) === "NeverRests") driver.stopAll();
+      throw error;
+    }
+  }
+
+  async function until(
+    goal: PromiseLike<unknown> | (() => boolean | Promise<boolean>),
+    how: { withinMs?: number; signal?: AbortSignal } = {},
+  ): Promise<unknown> {
+    const { withinMs = HOUR_MS, signal } = how;
+    assertCounts(0, { withinMs });
+    const isDone = typeof goal === "function" ? goal : hasSettled(goal);
+    await drive(() => driver.until(isDone, withinMs, signal));
+    return typeof goal === "function" ? undefined : goal;
+  }
+
+  return {
+    client,
+    admin: createTestClient(clock, (request) => ready.then(() => server.send(request)), watch),
+    clock,
+    calls,
+    writes: () => calls.filter(isWrite),
+    clearCalls: () => void calls.splice(0),
+    objects: () => ready.then(() => store.objects()),
+    run(controller) {
+      if (typeof controller === "function") return driver.start(new PassRunner(controller, client, engine));
+      if (typeof controller?.run === "function") return driver.start(controller);
+      throw new DeploywrightError("BadRequest", "run takes a controller, or a function that makes one pass.");
+    },
+    settle: ({ signal } = {}) => drive(() => driver.settle(signal).then(() => server.cache.catchUp())),
+    async advance(ms, { signal } = {}) {
+      if (!Number.isFinite(ms) || ms < 0)
+        throw new DeploywrightError("BadRequest", `Cannot advance by ${ms} ms. Give 0 or more.`);
+      await drive(() => driver.advance(ms, signal));
+    },
+    until: until as TestCluster["until"],
+    setPodBehavior(match, behavior) {
+      const rule = { match, behavior: readBehavior(behavior) };
+      podRules.unshift(rule);
+      return () => remove(podRules, rule);
+    },
+    admit(hook) {
+      // The first objects were there before it.
+      const later: AdmissionHook = (object, request) => (isReady ? hook(object, request) : undefined);
+      store.admission.push(later);
+      return () => remove(store.admission, later);
+    },
+    inject: (match, fault) => injections.add(match, fault),
+    async close() {
+      await ready.catch(() => {});
+      driver.stopAll();
+      await clock.advance(0);
+      await store.client.close();
+    },
+  };
+}
+
+function isMatch({ namespace, name, labels = {}, image }: PodMatch, { metadata, spec }: Pod): boolean {
+  const hasImage = image === undefined || allContainers(spec).some((container) => container.image === image);
+  const isNamed = (namespace ?? metadata.namespace) === metadata.namespace && (name ?? metadata.name) === metadata.name;
+  return hasImage && isNamed && matchesLabels(labels, metadata.labels);
+}
+
+function remove<T>(list: T[], item: T): void {
+  if (list.includes(item)) list.splice(list.indexOf(item), 1);
+}

@@ -1,0 +1,159 @@
+import {
+  clone,
+  controllerOf,
+  describeRef,
+  equal,
+  EVERY,
+  getIn,
+  getOwn,
+  isObject,
+  isRecordKey,
+  type JsonObject,
+  keyText,
+  type KubeObject,
+  parsePattern,
+  type Pattern,
+  type PatternStep,
+  REVISION_ANNOTATION,
+  TEMPLATE_GENERATION,
+} from "@deploywright/core";
+import { describeValue, differences } from "../calls/differences.js";
+import type { IgnoreRule } from "./scenario.js";
+
+/** A cluster's objects without what the server assigns, by kind and name. Generated names fall together. */
+export type EndState = Map<string, KubeObject[]>;
+
+export type Ignored = { kind?: string | undefined; name?: string | undefined; pattern?: Pattern | undefined };
+
+const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)/g;
+const ASSIGNED = [
+  ...["uid", "generation", "creationTimestamp", "managedFields"].map((field) => ["metadata", field]),
+  // These count how often a template has changed.
+  ["metadata", "annotations", REVISION_ANNOTATION],
+  ["metadata", "annotations", TEMPLATE_GENERATION],
+  ["metadata", "labels", "pod-template-generation"],
+];
+const ALLOCATED_PORTS: Pattern[] = [
+  ["spec", "ports", EVERY, "nodePort"],
+  ["spec", "healthCheckNodePort"],
+];
+
+export function readIgnoreRules(rules: readonly IgnoreRule[] = []): Ignored[] {
+  return rules.map((rule) =>
+    typeof rule === "string"
+      ? { pattern: parsePattern(rule) }
+      : { ...rule, pattern: rule.path === undefined ? undefined : parsePattern(rule.path) },
+  );
+}
+
+export function endStateOf(
+  objects: readonly KubeObject[],
+  uids: ReadonlySet<string>,
+  ignored: readonly Ignored[],
+): EndState {
+  const mask = maskFor(objects, uids);
+  const state: EndState = new Map();
+  for (const stored of objects) {
+    const rules = ignored.filter(
+      ({ kind = stored.kind, name = stored.metadata.name }) => kind === stored.kind && name === stored.metadata.name,
+    );
+    if (isHistory(stored) || rules.some(({ pattern }) => !pattern)) continue;
+    const object = clone(stored);
+    for (const pattern of [...ASSIGNED, ...(object.kind === "Service" ? ALLOCATED_PORTS : [])])
+      removeAt(object, pattern);
+    for (const { pattern = [] } of rules) removeAt(object, pattern);
+    // The planner's record holds digests of the very values that are set aside here.
+    const annotations = Object.entries(object.metadata?.annotations ?? {}).filter(([key]) => !isRecordKey(key));
+    object.metadata = { ...object.metadata, annotations: Object.fromEntries(annotations) };
+
+    const key = mask(describeRef({ ...stored.metadata, kind: stored.kind }));
+    const comparable = withoutAssigned(object, mask, stored.metadata.generation) as KubeObject;
+    state.set(key, [...(state.get(key) ?? []), { ...comparable, apiVersion: stored.apiVersion, kind: stored.kind }]);
+  }
+  return state;
+}
+
+/** Objects that tell of the way to the end state. */
+function isHistory(object: KubeObject): boolean {
+  const { apiVersion, kind } = object;
+  if (kind === "Event") return apiVersion === "v1" || apiVersion.startsWith("events.k8s.io/");
+  const owner = controllerOf(object);
+  return (
+    apiVersion === "apps/v1" &&
+    owner?.apiVersion === "apps/v1" &&
+    (kind === "ReplicaSet" || kind === "ControllerRevision")
+  );
+}
+
+/** Replaces times, uids, generated names and cluster IPs, wherever they have been copied to. */
+function maskFor(objects: readonly KubeObject[], uids: ReadonlySet<string>): (text: string) => string {
+  const standIns = new Map([...uids].map((uid) => [uid, "<uid of a deleted object>"]));
+  for (const object of objects) {
+    const { name, generateName, uid = "", namespace } = object.metadata;
+    const isGenerated = generateName && name.length === Math.min(generateName.length, 58) + 5;
+    const shownName = isGenerated ? `${generateName}*` : name;
+    const description = describeRef({ kind: object.kind, namespace, name: shownName });
+    if (isGenerated) standIns.set(name, shownName);
+    standIns.set(uid, `<uid of ${description}>`);
+    const address = object.kind === "Service" && getIn(object, ["spec", "clusterIP"]);
+    if (typeof address === "string" && address !== "None") standIns.set(address, `<IP of ${description}>`);
+  }
+  const escaped = [...standIns.keys()].map((text) => text.replace(/[^\w-]/g, "\\$&"));
+  const assigned = new RegExp(`(?<![A-Za-z0-9])(?:${escaped.join("|") || "(?!)"})(?![A-Za-z0-9])`, "g");
+  return (text) => text.replace(TIME, "<time>").replace(assigned, (found) => standIns.get(found) ?? found);
+}
+
+function withoutAssigned(value: unknown, mask: (text: string) => string, generation: number | undefined): unknown {
+  if (typeof value === "string") return mask(value);
+  if (Array.isArray(value)) return value.map((item) => withoutAssigned(item, mask, generation));
+  if (!isObject(value)) return value;
+  const fields = Object.entries(value).flatMap(([key, child]) => {
+    if (key === "resourceVersion") return [];
+    if (key === "observedGeneration") return [[key, child === generation ? "<current>" : "<outdated>"]];
+    const typeOf = (condition: unknown): string => keyText(getIn(condition, ["type"]));
+    const ordered =
+      key === "conditions" && Array.isArray(child)
+        ? [...child].sort((a, b) => (typeOf(a) < typeOf(b) ? -1 : 1))
+        : child;
+    return [[mask(key), withoutAssigned(ordered, mask, generation)]];
+  });
+  return Object.fromEntries(fields);
+}
+
+function removeAt(value: unknown, [step, ...rest]: Pattern): void {
+  if (typeof value !== "object" || value === null || step === undefined) return;
+  const parent = value as JsonObject;
+  // From the end, so that taking an item out moves none that is still to come.
+  for (const key of Object.keys(parent).reverse()) {
+    if (!isStep(step, key, parent[key])) continue;
+    if (rest.length > 0) removeAt(parent[key], rest);
+    else if (Array.isArray(value)) value.splice(Number(key), 1);
+    else delete parent[key];
+  }
+}
+
+function isStep(step: PatternStep, key: string, child: unknown): boolean {
+  if (typeof step !== "object") return step === EVERY || String(step) === key;
+  return isObject(child) && step.match.every(([field, text]) => keyText(getOwn(child, field)) === text);
+}
+
+/** How one end state differs from the expected one, a line for each difference. */
+export function compareEndStates(expected: EndState, actual: EndState): string[] {
+  return [...new Set([...expected.keys(), ...actual.keys()])].sort().flatMap((name) => {
+    const [wanted, found] = [expected.get(name) ?? [], [...(actual.get(name) ?? [])]];
+    if (wanted.length === 0 || found.length === 0)
+      return `${name} ${found.length === 0 ? "is missing" : "should not exist"}`;
+    if (wanted.length !== found.length) return `${name}: there are ${found.length}, not ${wanted.length}`;
+    const unmatched = wanted.filter((object) => {
+      const twin = found.findIndex((other) => equal(object, other));
+      return twin < 0 || !found.splice(twin, 1);
+    });
+    return unmatched
+      .flatMap((object, index) => differences(object, found[index]!))
+      .map(({ path, before, after }) =>
+        equal(before, after)
+          ? `${name}: ${path} differs`
+          : `${name}: ${path} is ${describeValue(after)}, not ${describeValue(before)}`,
+      );
+  });
+}

@@ -1,0 +1,68 @@
+import type { KubeObject } from "@deploywright/core";
+import type { TypedPorts } from "@deploywright/operations";
+import type { Call, Fault } from "../calls/call.js";
+import type { TestClient } from "../calls/test-client.js";
+import type { ClusterOptions } from "../cluster/engine.js";
+import type { Pass } from "../cluster/pass-runner.js";
+
+/** One fault in a run. Calls are numbered from 1, across passes. */
+export type PlannedFault = { readonly call: number; readonly fault: Fault };
+
+/** What an invariant can read. Its reads are always up to date. */
+export interface ClusterReader extends Pick<TypedPorts, "get" | "list"> {
+  /** Every object, of every kind. */
+  objects(): Promise<KubeObject[]>;
+}
+
+/** A part of the end state that may differ: a path in every object, a path in some, or without `path` whole objects. */
+export type IgnoreRule = string | { readonly kind: string; readonly name?: string; readonly path?: string };
+
+/** What {@link checkConvergence} tries. */
+export type ConvergenceScenario = ClusterOptions & {
+  /** One pass of the logic under test. After a crash it is given a new client. */
+  readonly reconcile: Pass;
+  /** What must hold after every change. It throws, or returns false, if it does not. */
+  readonly invariant?: (cluster: ClusterReader) => unknown;
+  /** What others do to the cluster, such as an edit or a delete. Each step runs, without faults, once all is at rest. */
+  readonly steps?: readonly ((client: TestClient) => unknown)[];
+  /** The faults to try. Default: all but `serverError`. */
+  readonly faults?: readonly Fault[];
+  /** Also try a second fault after each first one that did no harm. */
+  readonly pairs?: boolean;
+  /** The most pairs to try, spread evenly over all of them. Default 1000. */
+  readonly maxPairs?: number;
+  /** Try only these faults, in one run: a failure's `faults`. */
+  readonly replay?: readonly PlannedFault[];
+  readonly ignore?: readonly IgnoreRule[];
+  /** How far the clock may move, at the start and after each step, for a `requeueAfterMs` or a deadline. Default 0. */
+  readonly horizonMs?: number;
+  /** How many passes in a row may change something, or fail, before that counts as never resting. Default 100. */
+  readonly maxPasses?: number;
+  /** Resets whatever the logic keeps outside the cluster. */
+  readonly beforeRun?: () => unknown;
+  /** Clears what the logic keeps in memory, as a restart would. */
+  readonly afterCrash?: () => unknown;
+  readonly signal?: AbortSignal;
+};
+
+/** One run that went wrong. */
+export type ConvergenceFailure = {
+  /** `nondeterministic` means that two runs without faults end differently, so that none with faults can be judged. */
+  kind: "diverged" | "invariant" | "neverRests" | "nondeterministic";
+  /** Pass these as `replay` to repeat this run alone. Empty if it fails without any fault. */
+  faults: PlannedFault[];
+  /** The faults and what came of them. */
+  message: string;
+  /** The run's passes and calls, a line each. */
+  trace: string;
+  calls: Call[];
+};
+
+/** What {@link checkConvergence} found. */
+export type ConvergenceResult = {
+  /** How many runs were made, the one without faults included. */
+  runs: number;
+  failures: ConvergenceFailure[];
+  /** How many pairs `maxPairs` left out. */
+  skipped: number;
+};

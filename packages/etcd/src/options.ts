@@ -34,6 +34,9 @@ export function badOption(field: string, problem: string): DeploywrightError {
 
 /** As etcdctl takes them: a list or a comma-separated string, with or without a scheme. */
 export function addressesOf({ endpoints, tls }: EtcdClientOptions): Address[] {
+  // Node takes any text as an authority, and then trusts nobody.
+  if (typeof tls?.ca === "string" && !tls.ca.includes("-----BEGIN"))
+    throw badOption("tls", "must hold PEM text, not paths");
   const given: unknown = typeof endpoints === "string" ? endpoints.split(",") : endpoints;
   if (!Array.isArray(given) || given.length === 0) throw badOption("endpoints", "must list at least one URL");
   return given.map((endpoint: unknown, index) => {

@@ -1,3 +1,4 @@
+import { hasReason } from "@deploywright/core";
 import type { Backend, ChangeBatch, Entry, Range, RangeResult, Transaction } from "@deploywright/store";
 import type { KeyValue, RangeResponse, TxnResponse } from "../gateway/messages.js";
 import { encodeValue, valueOf } from "./keyspace.js";
@@ -5,8 +6,8 @@ import { watchPrefix, type WatchSetup } from "./watch.js";
 
 // So many of the largest values, in base64, still fit the longest string that Node can hold.
 const LARGEST_PAGE = 250;
-// etcd allows 128 operations in a transaction, counting only the longest list at each level of nesting.
-const OPERATIONS_IN_GROUP = 64;
+// The default of etcd's --max-txn-ops.
+const MAX_OPERATIONS = 128;
 
 /** The store's key-value back end on etcd. */
 export class EtcdBackend implements Backend {
@@ -18,9 +19,16 @@ export class EtcdBackend implements Backend {
   }
 
   async range({ prefix, after, limit, revision }: Range, signal?: AbortSignal): Promise<RangeResult> {
-    const request = { ...this.setup.keys.span(prefix, after), limit: Math.min(limit, LARGEST_PAGE), revision };
-    const { header, kvs = [], more = false } = await this.read(request, signal);
-    return { entries: kvs.map((kv) => this.entryOf(kv)), revision: revision ?? Number(header.revision), more };
+    const span = this.setup.keys.span(prefix, after);
+    for (let size = Math.min(limit, LARGEST_PAGE); ;) {
+      try {
+        const { header, kvs = [], more = false } = await this.read({ ...span, limit: size, revision }, signal);
+        return { entries: kvs.map((kv) => this.entryOf(kv)), revision: revision ?? Number(header.revision), more };
+      } catch (error) {
+        if (size === 1 || !hasReason(error, "RequestEntityTooLarge")) throw error;
+        size = smallerPage(size, error.message);
+      }
+    }
   }
 
   async commit({ expect, writes }: Transaction, signal?: AbortSignal): Promise<number | undefined> {
@@ -36,7 +44,7 @@ export class EtcdBackend implements Backend {
         ? { request_delete_range: { key: keys.encode(key) } }
         : { request_put: { key: keys.encode(key), value: encodeValue(value) } },
     );
-    const request = { compare, success: grouped(operations) };
+    const request = { compare, success: grouped(operations, compare.length) };
     const { header, succeeded } = await gateway.request<TxnResponse>("/v3/kv/txn", request, true, signal);
     return succeeded ? Number(header.revision) : undefined;
   }
@@ -58,9 +66,17 @@ export class EtcdBackend implements Backend {
   }
 }
 
-function grouped(operations: object[]): object[] {
-  if (operations.length <= OPERATIONS_IN_GROUP) return operations;
-  return Array.from({ length: Math.ceil(operations.length / OPERATIONS_IN_GROUP) }, (_, group) => ({
-    request_txn: { success: operations.slice(group * OPERATIONS_IN_GROUP, (group + 1) * OPERATIONS_IN_GROUP) },
+/** The gateway of older etcd passes no reply above 4 MB. It says by how much, as "(7203621 vs. 4194304)". */
+function smallerPage(size: number, refusal: string): number {
+  const [, actual = 2, allowed = 1] = /\((\d+) vs\. (\d+)\)/.exec(refusal) ?? [];
+  return Math.max(1, Math.floor(size * 0.8 * Math.min(1, Number(allowed) / Number(actual))));
+}
+
+/** Nests operations that are too many. etcd adds up only the longest list of each level. */
+function grouped(operations: object[], comparisons: number): object[] {
+  if (operations.length <= MAX_OPERATIONS || comparisons >= MAX_OPERATIONS) return operations;
+  const size = Math.min(MAX_OPERATIONS / 2, MAX_OPERATIONS - comparisons);
+  return Array.from({ length: Math.ceil(operations.length / size) }, (_, group) => ({
+    request_txn: { success: operations.slice(group * size, (group + 1) * size) },
   }));
 }

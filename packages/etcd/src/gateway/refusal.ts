@@ -12,11 +12,11 @@ const REFUSALS: readonly (readonly [RegExp, Reason, string])[] = [
     "RequestEntityTooLarge",
     "Split the object, or raise etcd's --max-request-bytes.",
   ],
-  [/too many operations/, "RequestEntityTooLarge", "Raise etcd's --max-txn-ops."],
+  [/too many operations/, "RequestEntityTooLarge", "Give the object fewer owners, or raise etcd's --max-txn-ops."],
   [/invalid auth token|revision of auth store is old|user name is empty/, "Unauthorized", CHECK_AUTH],
   [/authentication failed|authentication is not enabled/, "Unauthorized", CHECK_AUTH],
   [/CommonName of client/, "Unauthorized", "Use a client certificate without a common name, and `auth`."],
-  [/permission denied/, "Forbidden", "Grant the user readwrite on the prefix."],
+  [/permission denied/, "Forbidden", "Check `auth`, and that its user may read and write under the prefix."],
   [/too many requests/, "TooManyRequests", ""],
   [/no leader|not supported for learner/, "ServiceUnavailable", ""],
 ];

@@ -7,7 +7,11 @@ import { collectionPath, queryString } from "./paths.js";
 export async function list(api: Api, query: Query, options: ListOptions = {}): Promise<Page> {
   const body = await api.call("list", query, options.signal, (resource) => {
     const { labelSelector, fieldSelector } = query;
-    const parameters = queryString({ labelSelector, fieldSelector, limit: options.limit, continue: options.continue });
+    const { limit, resourceVersion } = options;
+    // A token names its own snapshot, and "0" means any.
+    const isExact = !options.continue && resourceVersion && resourceVersion !== "0";
+    const snapshot = isExact ? { resourceVersion, resourceVersionMatch: "Exact" } : { continue: options.continue };
+    const parameters = queryString({ labelSelector, fieldSelector, limit, ...snapshot });
     return { method: "GET", path: collectionPath(resource, query.namespace) + parameters };
   });
   // Go writes an empty list as null.

@@ -83,6 +83,10 @@ async function list(api: KubernetesObjectApiLike, query: Query, options: ListOpt
   assertTarget(query);
   const { apiVersion, kind, namespace, fieldSelector, labelSelector } = query;
   const { limit, signal } = options;
+  if (!options.continue && Number(options.resourceVersion) > 0) {
+    const message = "KubernetesObjectApi cannot list as of a resourceVersion. Use createKubernetesClient.";
+    throw aboutTarget(query, new DeploywrightError("Unsupported", message));
+  }
   const _ = undefined;
   const { items, metadata } = (await run("list", query, signal, () =>
     intercept(api, signal).list(

@@ -1,0 +1,180 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { listAll } from "@deploywright/operations";
+import type { FullClient } from "deploywright";
+import { freePorts } from "../../../packages/testing/src/control-plane/programs.js";
+import { type Etcd, startEtcd } from "../../support/etcd.js";
+import { eventually } from "../../support/eventually.js";
+import { reply, startMockServer } from "../../support/mock-server.js";
+import { startProxy } from "../../support/proxy.js";
+import { afterTest, CONFIG_MAPS, configMap, connect, follow, newPrefix, refTo } from "./setup.js";
+
+let etcd: Etcd;
+let endpoints: string[];
+beforeAll(async () => {
+  etcd = await startEtcd();
+  ({ endpoints } = etcd);
+});
+afterAll(() => etcd?.stop());
+
+async function proxyTo(url = endpoints[0]!) {
+  const proxy = await startProxy(url);
+  afterTest(() => proxy.close());
+  return proxy;
+}
+
+/** Runs eight writers and a watcher through `trouble`, and holds each answer that they got against what is stored. */
+async function expectHonestAnswers(client: FullClient, trouble: (moreWrites: () => Promise<unknown>) => Promise<void>) {
+  const followed = follow(client, (await client.list(CONFIG_MAPS)).resourceVersion);
+  const names = { acknowledged: [] as string[], unknown: [] as string[], failed: [] as string[] };
+  let isOver = false;
+  const writers = Array.from({ length: 8 }, async (_, writer) => {
+    for (let i = 0; !isOver; i++) {
+      const name = `w${writer}-${i}`;
+      await client.create(configMap(name)).then(
+        () => names.acknowledged.push(name),
+        ({ reason }) => delay(20, names[reason === "UnknownOutcome" ? "unknown" : "failed"].push(name)),
+      );
+    }
+  });
+  const moreWrites = () => {
+    const target = names.acknowledged.length + 100;
+    return eventually(() => names.acknowledged.length >= target);
+  };
+  await moreWrites();
+  await trouble(moreWrites).finally(() => (isOver = true));
+  await Promise.all(writers);
+
+  const { items } = await listAll(client, CONFIG_MAPS);
+  const stored = items
+    .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
+    .map(({ metadata }) => metadata.name);
+  expect(stored.filter((name) => !names.unknown.includes(name)).sort()).toEqual(names.acknowledged.sort());
+  await eventually(() => followed.events.length >= stored.length || followed.failure !== undefined);
+  expect(followed).toEqual({ events: stored.map((name) => `ADDED ${name}`) });
+  return names;
+}
+
+test("with etcd killed and restarted under 8 writers, every answer was true and the watcher missed nothing", async () => {
+  const names = await expectHonestAnswers(connect({ endpoints }), async (moreWrites) => {
+    for (let round = 0; round < 3; round++) {
+      await etcd.kill();
+      await etcd.restart();
+      await moreWrites();
+    }
+  });
+  expect(names.failed.length).toBeGreaterThan(0);
+});
+
+test("with three members, work goes on while each in turn is down", async () => {
+  const cluster = await startEtcd({ members: 3 });
+  afterTest(() => cluster.stop());
+  await expectHonestAnswers(connect({ endpoints: cluster.endpoints }), async (moreWrites) => {
+    for (const member of [0, 1, 2]) {
+      await cluster.kill(member);
+      await moreWrites();
+      await cluster.restart(member);
+    }
+  });
+}, 300_000);
+
+test("a write whose reply is lost is of unknown outcome, and goes to no other endpoint", async () => {
+  const lossy = await startMockServer(async ({ path, body, socket }, response) => {
+    const answer = await fetch(endpoints[0] + path, { method: "POST", body: JSON.stringify(body) });
+    const text = await answer.text();
+    if (path.endsWith("/txn")) socket.destroy();
+    else reply(response, answer.status, text);
+  });
+  afterTest(() => lossy.close());
+  const client = connect({ endpoints: [lossy.url, ...endpoints] });
+  await expect(client.create(configMap("a"))).rejects.toMatchObject({ reason: "UnknownOutcome" });
+  expect(await client.get(refTo("a"))).toBeDefined();
+  expect(lossy.requests.filter(({ path }) => path.endsWith("/txn"))).toHaveLength(1);
+});
+
+test("a watcher that is cut while catching up on 2,500 events gets each once, in order", async () => {
+  const prefix = newPrefix();
+  const writer = connect({ endpoints, prefix });
+  const { resourceVersion } = await writer.list(CONFIG_MAPS);
+  const written: { revision: number; name: string }[] = [];
+  await Promise.all(
+    Array.from({ length: 10 }, async (_, lane) => {
+      for (let i = 0; i < 250; i++) {
+        const { metadata } = await writer.create(configMap(`c${lane}-${i}`));
+        written.push({ revision: Number(metadata.resourceVersion), name: metadata.name });
+      }
+    }),
+  );
+  const expected = written.sort((a, b) => a.revision - b.revision).map(({ name }) => `ADDED ${name}`);
+
+  // Just after the watch is created, inside etcd's first batch of 1,000, and inside a later one.
+  for (const bytes of [700, 100_000, 700_000]) {
+    const proxy = await proxyTo();
+    const warn = jest.fn();
+    proxy.cutAfter(bytes);
+    const followed = follow(connect({ endpoints: proxy.url, prefix, logger: { ...console, warn } }), resourceVersion);
+    await eventually(() => followed.events.length >= expected.length || followed.failure !== undefined);
+    expect(followed).toEqual({ events: expected });
+    expect(warn).toHaveBeenCalledTimes(1);
+  }
+}, 300_000);
+
+test.each(["create", "update", "delete"] as const)("a stalled watch that missed one %s is noticed", async (verb) => {
+  const [prefix, proxy] = [newPrefix(), await proxyTo()];
+  const writer = connect({ endpoints, prefix });
+  const { resourceVersion } = await writer.list(CONFIG_MAPS);
+  const followed = follow(
+    connect({ endpoints: proxy.url, prefix, watchStallMs: 200, timeoutMs: 3000 }),
+    resourceVersion,
+  );
+  await writer.create(configMap("a"));
+  await eventually(() => followed.events.length === 1);
+  proxy.stall();
+  proxy.restore();
+  await (verb === "delete"
+    ? writer.delete(refTo("a"))
+    : writer[verb](configMap(verb === "create" ? "b" : "a", { k: "v" })));
+  await eventually(() => followed.events.length === 2);
+  expect(followed.events[1]).toBe({ create: "ADDED b", update: "MODIFIED a", delete: "DELETED a" }[verb]);
+});
+
+test("a quiet watch outlives compaction", async () => {
+  const [prefix, proxy, warn] = [newPrefix(), await proxyTo(), jest.fn()];
+  const [writer, other] = [connect({ endpoints, prefix }), connect({ endpoints })];
+  const { resourceVersion } = await writer.list(CONFIG_MAPS);
+  const followed = follow(
+    connect({ endpoints: proxy.url, prefix, watchStallMs: 100, logger: { ...console, warn } }),
+    resourceVersion,
+  );
+  // The second connection is the first check on the silence.
+  await eventually(() => proxy.connections >= 2);
+  for (const name of "abcdefgh") await other.create(configMap(name));
+  await etcd.etcdctl(["compact", "--physical", (await other.list(CONFIG_MAPS)).resourceVersion]);
+  await delay(500);
+  await writer.create(configMap("late"));
+  await eventually(() => followed.events.length === 1 || followed.failure !== undefined);
+  expect(followed).toEqual({ events: ["ADDED late"] });
+  expect(warn).not.toHaveBeenCalled();
+});
+
+test("dead and silent endpoints are passed over", async () => {
+  const [[port], silent] = [await freePorts(1), await proxyTo()];
+  silent.stall();
+  const client = connect({ endpoints: [`127.0.0.1:${port}`, silent.url, ...endpoints], timeoutMs: 6000 });
+  expect(await client.get(refTo("a"))).toBeUndefined();
+  await client.create(configMap("a"));
+  expect(silent.connections).toBe(1);
+});
+
+test("an unreachable etcd is named, for reads, writes and watches", async () => {
+  const [port] = await freePorts(1);
+  const client = connect({ endpoints: `http://127.0.0.1:${port}` });
+  const failure = {
+    reason: "ServiceUnavailable",
+    message: expect.stringContaining(`cannot reach etcd at http://127.0.0.1:${port}: connect ECONNREFUSED`),
+  };
+  await expect(client.get(refTo("a"))).rejects.toMatchObject(failure);
+  await expect(client.create(configMap("a"))).rejects.toMatchObject(failure);
+  await expect(
+    client.watch(CONFIG_MAPS, { resourceVersion: "1" })[Symbol.asyncIterator]().next(),
+  ).rejects.toMatchObject(failure);
+});

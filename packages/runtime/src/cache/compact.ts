@@ -1,4 +1,4 @@
-import { isEmpty, isObject, type JsonObject, type KubeObject } from "@deploywright/core";
+import { type JsonObject, type KubeObject, setOwn } from "@deploywright/core";
 
 // managedFields is most of an object's weight, and nearly the same in all objects that one manager wrote.
 // So equal branches of its trees are kept once, frozen, and shared by every cached object and every copy.
@@ -6,7 +6,10 @@ import { isEmpty, isObject, type JsonObject, type KubeObject } from "@deploywrig
 const LEAF: JsonObject = Object.freeze({});
 /** When the table fills it starts again, which only loses some sharing. */
 const TABLE_LIMIT = 16_384;
-const branches = new Map<number, JsonObject>();
+const branches = new Map<number, { branch: JsonObject; entries: unknown[] }>();
+/** The keys and shared children of the branches that are being walked, up to `top`. */
+const stack: unknown[] = [];
+let top = 0;
 /** The hash of what `share` last returned. A second return value would cost an allocation per node. */
 let lastHash = 0;
 
@@ -15,38 +18,42 @@ export function compact(object: KubeObject): KubeObject {
   const entries = object.metadata.managedFields;
   if (!Array.isArray(entries)) return object;
   const managedFields = entries.map((entry) =>
-    isObject(entry?.fieldsV1) ? { ...entry, fieldsV1: share({ ...entry.fieldsV1 }) } : entry,
+    isBranch(entry?.fieldsV1) ? { ...entry, fieldsV1: share(entry.fieldsV1) } : entry,
   );
   return { ...object, metadata: { ...object.metadata, managedFields } };
 }
 
-/** Takes a private shallow copy of a branch, and returns the shared one that equals it. */
+/** The shared branch that equals this one. Finding it allocates nothing, since that is the usual case. */
 function share(branch: JsonObject): JsonObject {
+  const base = top;
   let hash = 0;
-  let size = 0;
   for (const key in branch) {
-    const child = branch[key];
+    let child = branch[key];
     lastHash = 0;
-    if (isObject(child)) branch[key] = isEmpty(child) ? LEAF : share({ ...child });
-    hash = Math.imul(hash ^ lastHash, 0x9e3779b1) + 1;
+    if (isBranch(child)) child = share(child);
+    stack[top++] = key;
+    stack[top++] = child;
+    hash = (Math.imul(hash ^ lastHash, 0x9e3779b1) + 1) | 0;
     for (let i = 0; i < key.length; i++) hash = Math.imul(hash ^ key.charCodeAt(i), 0x01000193);
-    size++;
   }
+  const end = top;
+  top = base;
+  if (end === base) return LEAF;
   lastHash = hash >> 2;
   const known = branches.get(lastHash);
-  if (known !== undefined && hasSameChildren(known, branch, size)) return known;
+  if (known !== undefined && known.entries.length === end - base) {
+    let i = 0;
+    while (base + i < end && known.entries[i] === stack[base + i]) i++;
+    if (base + i === end) return known.branch;
+  }
+  const made: JsonObject = {};
+  for (let i = base; i < end; i += 2) setOwn(made, stack[i] as string, stack[i + 1]);
   if (branches.size >= TABLE_LIMIT) branches.clear();
-  branches.set(lastHash, Object.freeze(branch));
-  return branch;
+  branches.set(lastHash, { branch: Object.freeze(made), entries: stack.slice(base, end) });
+  return made;
 }
 
-function hasSameChildren(known: JsonObject, branch: JsonObject, size: number): boolean {
-  for (const key in known) {
-    if (known[key] !== branch[key]) return false;
-    size--;
-  }
-  return size === 0;
-}
+const isBranch = (value: unknown): value is JsonObject => isContainer(value) && !Array.isArray(value);
 
 /** A copy of a cached object that its receiver may change. Only the frozen `fieldsV1` trees are shared. */
 export function copyOut<T = KubeObject>(object: KubeObject): T {

@@ -123,12 +123,11 @@ export function createInformer<T extends ObjectInput = KubeObject>(options: Info
     },
 
     subscribe(handler) {
-      const isolated = ({ type, object, previous }: CacheChange): void => {
+      const isolated = (change: CacheChange): void => {
         const failed = (error: unknown): void =>
-          report("error", error, `A handler failed: ${messageOf(error)}`, object);
+          report("error", error, `A handler failed: ${messageOf(error)}`, change.object);
         try {
-          const event = { type, object: copyOut<T>(object), ...(previous && { previous: copyOut<T>(previous) }) };
-          const result = handler(event as InformerEvent<T>);
+          const result = handler(eventOf<T>(change));
           if (typeof result === "object") Promise.resolve(result).catch(failed);
         } catch (error) {
           failed(error);
@@ -137,6 +136,19 @@ export function createInformer<T extends ObjectInput = KubeObject>(options: Info
       handlers.add(isolated);
       for (const object of mirror?.cache.all() ?? []) isolated({ type: "ADDED", object });
       return () => void handlers.delete(isolated);
+    },
+  };
+}
+
+function eventOf<T>({ type, object, previous }: CacheChange): InformerEvent<T> {
+  if (previous === undefined) return { type, object: copyOut<T>(object) };
+  let copy: T | undefined;
+  return {
+    type,
+    object: copyOut<T>(object),
+    // Most handlers never look.
+    get previous() {
+      return (copy ??= copyOut<T>(previous));
     },
   };
 }

@@ -1,0 +1,76 @@
+// Our informer beside client-node's, each in its own process: a list of 5,000 Deployments, then a change to each.
+import { once } from "node:events";
+import type { KubeObject } from "deploywright";
+import { createKubernetesClient } from "deploywright/kubernetes";
+import { createInformer } from "deploywright/runtime";
+import { startControlPlane } from "deploywright/testing";
+import { fleet, inFlight } from "./runtime/fleet.js";
+import { cpuTimer, forkSelf, liveHeapMb, nextMessage } from "./runtime/measure.js";
+
+const COUNT = 5000;
+const namespace = "default";
+
+type Cost = { cpuMs: number; heapMb: number };
+
+/** Reports the cost of the list, and then that of the changes. Loading the libraries counts for neither. */
+async function follow(contender: string, kubeconfig: string): Promise<void> {
+  const k8s = await import("@kubernetes/client-node");
+  const kubeConfig = new k8s.KubeConfig();
+  kubeConfig.loadFromFile(kubeconfig);
+  const baseMb = liveHeapMb();
+  let cpuMs = cpuTimer();
+  let events = 0;
+  const onEvent = (): void => {
+    if (++events % COUNT !== 0) return;
+    // Once the list's own buffers can be collected.
+    setTimeout(() => {
+      process.send?.({ cpuMs: cpuMs(), heapMb: liveHeapMb() - baseMb } satisfies Cost);
+      cpuMs = cpuTimer();
+    }, 200);
+  };
+  if (contender === "ours") {
+    const query = { apiVersion: "apps/v1", kind: "Deployment", namespace };
+    const informer = createInformer({ client: createKubernetesClient(kubeConfig), query });
+    informer.subscribe(onEvent);
+    void informer.run(new AbortController().signal);
+  } else {
+    const apps = kubeConfig.makeApiClient(k8s.AppsV1Api);
+    const path = `/apis/apps/v1/namespaces/${namespace}/deployments`;
+    const informer = k8s.makeInformer(kubeConfig, path, () => apps.listNamespacedDeployment({ namespace }));
+    informer.on("add", onEvent);
+    informer.on("update", onEvent);
+    informer.on("error", () => void informer.start());
+    await informer.start();
+  }
+  await once(process, "disconnect");
+  process.exit();
+}
+
+function print(phase: string, [ours, theirs]: Cost[]): void {
+  if (ours === undefined || theirs === undefined) return;
+  const line = (field: keyof Cost, unit: string, target: number): string =>
+    `${ours[field].toFixed(0)} ${unit} beside ${theirs[field].toFixed(0)} ${unit}: ${(ours[field] / theirs[field]).toFixed(2)}x (target: ${target}x)`;
+  console.log(`${phase}\n  heap  ${line("heapMb", "MB", 0.4)}\n  CPU   ${line("cpuMs", "ms", 0.6)}`);
+}
+
+async function main(): Promise<void> {
+  const plane = await startControlPlane();
+  try {
+    const stored: KubeObject[] = [];
+    await inFlight(fleet(COUNT, namespace), async (manifest) => stored.push(await plane.client.create(manifest)));
+    const children = ["ours", "client-node"].map((contender) => forkSelf(__filename, [contender, plane.kubeconfig]));
+    const listed = await Promise.all(children.map(nextMessage<Cost>));
+    print(`Informer, after listing ${COUNT} Deployments`, listed);
+
+    const changed = Promise.all(children.map(nextMessage<Cost>));
+    await inFlight(stored, (object) => plane.client.updateStatus({ ...object, status: { observedGeneration: 1 } }));
+    const total = (await changed).map(({ cpuMs, heapMb }, i) => ({ cpuMs: cpuMs + (listed[i]?.cpuMs ?? 0), heapMb }));
+    print("After a change to each as well", total);
+    for (const child of children) child.disconnect();
+  } finally {
+    await plane.stop();
+  }
+}
+
+const [contender, kubeconfig] = process.argv.slice(2);
+void (contender && kubeconfig ? follow(contender, kubeconfig) : main());

@@ -1,0 +1,157 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import type { Deployment } from "deploywright";
+import { createKubernetesClient } from "deploywright/kubernetes";
+import { type ControlPlane, startControlPlane } from "deploywright/testing";
+import { createWebAppController } from "../../../examples/operator/controller.js";
+import { WEB_APPS } from "../../../examples/operator/web-app.js";
+import { kubectl, serviceAccountToken } from "../../support/cluster.js";
+import { eventually } from "../../support/eventually.js";
+import { exampleManifests, type Program, startProgram, webApp, writeKubeconfig } from "./operator.js";
+
+const namespace = "web-apps";
+const ACCOUNT = "system:serviceaccount:web-apps:web-apps";
+const folder = mkdtempSync(join(tmpdir(), "operator-"));
+let plane: ControlPlane;
+let token: string;
+let operator: Program | undefined;
+
+beforeAll(async () => {
+  const rules = [{ level: "Metadata", users: [ACCOUNT] }];
+  const policy = { apiVersion: "audit.k8s.io/v1", kind: "Policy", omitStages: ["RequestReceived"], rules };
+  writeFileSync(join(folder, "policy.json"), JSON.stringify(policy));
+  plane = await startControlPlane({
+    crds: exampleManifests("crd.yaml"),
+    apiServerFlags: [
+      `--audit-policy-file=${join(folder, "policy.json")}`,
+      `--audit-log-path=${join(folder, "audit.log")}`,
+      "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+    ],
+  });
+  for (const object of exampleManifests("rbac.yaml")) await plane.client.create(object);
+  token = await serviceAccountToken(plane, namespace, "web-apps");
+}, 240_000);
+
+afterAll(async () => {
+  operator?.child.kill("SIGKILL");
+  await plane?.stop();
+  rmSync(folder, { recursive: true });
+});
+
+/** The server's own account of what the operator asked of it, discovery aside. */
+function audited(): { call: string; code: number }[] {
+  const entries = readFileSync(join(folder, "audit.log"), "utf8")
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+  return entries
+    .filter(({ objectRef }) => objectRef)
+    .map(({ verb, objectRef: { resource, subresource }, responseStatus }) => ({
+      call: `${verb} ${resource}${subresource ? `/${subresource}` : ""}`,
+      code: responseStatus?.code,
+    }));
+}
+
+function countCalls(from: number): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const { call } of audited().slice(from)) if (!call.startsWith("watch")) counts[call] = (counts[call] ?? 0) + 1;
+  return counts;
+}
+
+test("the example runs under its own RBAC, and after a signal its process exits by itself", async () => {
+  const KUBECONFIG = writeKubeconfig(plane, join(folder, "kubeconfig"), { token });
+  const program = (operator = startProgram("examples/operator/main.ts", { KUBECONFIG, HOST: "127.0.0.1", PORT: "0" }));
+  const port = await eventually(() => /"port":(\d+)/.exec(program.output())?.[1] ?? false);
+  const probe = (path: string) => fetch(`http://127.0.0.1:${port}${path}`);
+  await eventually(async () => (await probe("/readyz")).ok);
+  expect((await probe("/healthz")).status).toBe(200);
+
+  const [secret, app] = exampleManifests("sample.yaml");
+  const inNamespace = (...args: string[]) => kubectl(plane, ["--namespace", namespace, ...args]);
+  await plane.client.create(app!);
+  await eventually(async () =>
+    expect(await inNamespace("describe", "webapp", "hello")).toMatch(/Warning +MissingSource/),
+  );
+  await plane.client.create(secret!);
+  const ref = { apiVersion: "apps/v1", kind: "Deployment", namespace, name: "hello" };
+  const before = await eventually(async () => (await plane.client.get<Deployment>(ref)) ?? false);
+
+  await inNamespace("scale", "deployment", "hello", "--replicas=7");
+  await inNamespace("patch", "secret", "hello", "--patch", '{"stringData":{"API_TOKEN":"rotated"}}');
+  await eventually(async () => expect(await inNamespace("describe", "webapp", "hello")).toMatch(/Normal +RollingOut/));
+  const after = await plane.client.get<Deployment>(ref);
+  expect(after?.spec.template).not.toEqual(before.spec.template);
+  expect(after?.spec.replicas).toBe(7);
+  expect(await (await probe("/metrics")).text()).toMatch(/reconcile_errors_total.*reason="MissingSource"/);
+
+  program.child.kill("SIGTERM");
+  expect(await program.exited).toEqual([0, null]);
+  expect(await inNamespace("get", "lease", "web-apps", "--output=jsonpath={.spec.holderIdentity}")).toBe("");
+  expect(audited().filter(({ code }) => code === 403)).toEqual([]);
+  expect(program.output()).not.toMatch(/change-me|rotated/);
+}, 240_000);
+
+test("the same account is told plainly that it may not watch other namespaces", async () => {
+  const client = createKubernetesClient(plane.kubeConfigFor({ token }));
+  const refused = createWebAppController({ client, namespace: "default" }).run(new AbortController().signal);
+  await expect(refused.finally(() => client.close())).rejects.toMatchObject({
+    reason: "Forbidden",
+    message: expect.stringMatching(/^Cannot list and watch .* in namespace default: .*Grant/),
+  });
+});
+
+test("1,000 WebApps converge with one create per child and no update, then rest", async () => {
+  const names = Array.from({ length: 1000 }, (_, i) => `app-${i}`);
+  await plane.client.create({
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { namespace, name: "shared" },
+    data: { A: "YQ==" },
+  });
+  const waiting = [...names];
+  const createApps = async () => {
+    for (let name; (name = waiting.pop());)
+      await plane.client.create(webApp(namespace, name, { secretName: "shared" }));
+  };
+  await Promise.all(Array.from({ length: 8 }, createApps));
+  const start = audited().length;
+
+  /** Runs a new controller to rest, and through one more pass over every app. Returns the calls of that pass. */
+  async function runToRest(): Promise<Record<string, number>> {
+    const client = createKubernetesClient(plane.kubeConfigFor({ token }));
+    let reconciles = 0;
+    const metrics = { reconcileDuration: () => reconciles++ };
+    const controller = createWebAppController({ client, namespace, metrics });
+    const stop = new AbortController();
+    const running = controller.run(stop.signal);
+    try {
+      await eventually(() => controller.status().idle, { timeoutMs: 500_000 });
+      const { items } = await plane.client.list({ ...WEB_APPS, namespace });
+      expect(items.filter(({ status }) => status === undefined)).toEqual([]);
+      const [from, before] = [audited().length, reconciles];
+      for (const name of names) controller.enqueue({ namespace, name });
+      await eventually(() => controller.status().idle);
+      expect(reconciles - before).toBeGreaterThanOrEqual(1000);
+      expect(controller.status().lastFailure).toBeUndefined();
+      return countCalls(from);
+    } finally {
+      stop.abort();
+      await running;
+      await client.close();
+    }
+  }
+
+  expect(await runToRest()).toEqual({});
+  expect(Object.fromEntries(Object.entries(countCalls(start)).filter(([call]) => !/^(get|list)/.test(call)))).toEqual({
+    "create configmaps": 1000,
+    "create deployments": 1000,
+    "create services": 1000,
+    "update webapps/status": 1000,
+  });
+
+  const restart = audited().length;
+  expect(await runToRest()).toEqual({});
+  expect(Object.keys(countCalls(restart)).filter((call) => !call.startsWith("list"))).toEqual([]);
+}, 900_000);

@@ -1,0 +1,190 @@
+import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
+import type { Deployment, KubeObject, Query, WatchOptions } from "deploywright";
+import { createKubernetesClient } from "deploywright/kubernetes";
+import { createController, createEventRecorder, setCondition, withFinalizer } from "deploywright/runtime";
+import { type ControlPlane, startControlPlane } from "deploywright/testing";
+import { createWebAppController } from "../../../examples/operator/controller.js";
+import { reconcileWebApp, WEB_APPS, type WebApp } from "../../../examples/operator/web-app.js";
+import { kubectl } from "../../support/cluster.js";
+import { eventually } from "../../support/eventually.js";
+import { startProxy } from "../../support/proxy.js";
+import { exampleManifests, webApp } from "./operator.js";
+
+let plane: ControlPlane;
+const cleanUps: (() => Promise<unknown>)[] = [];
+
+beforeAll(async () => {
+  plane = await startControlPlane({ crds: exampleManifests("crd.yaml") });
+}, 240_000);
+afterEach(async () => {
+  for (let cleanUp; (cleanUp = cleanUps.pop());) await cleanUp();
+});
+afterAll(() => plane?.stop());
+
+async function makeNamespace(namespace: string) {
+  await plane.client.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
+  const deployment = (name: string) => ({ apiVersion: "apps/v1", kind: "Deployment", namespace, name });
+  return {
+    deployment,
+    expectImage: (name: string, image: string) =>
+      eventually(async () => {
+        expect((await plane.client.get<Deployment>(deployment(name)))?.spec.template.spec.containers[0]?.image).toBe(
+          image,
+        );
+      }),
+    setImage: (name: string, image: string) =>
+      kubectl(plane, [
+        "patch",
+        "webapp",
+        name,
+        "-n",
+        namespace,
+        "--type=merge",
+        "-p",
+        JSON.stringify({ spec: { image } }),
+      ]),
+  };
+}
+
+function runUntilTestEnds(controller: { run(signal: AbortSignal): Promise<void> }): void {
+  const stop = new AbortController();
+  const running = controller.run(stop.signal);
+  cleanUps.push(() => (stop.abort(), running));
+}
+
+/** The example's controller behind a proxy, at rest with one WebApp. */
+async function startOperator(namespace: string) {
+  const helpers = await makeNamespace(namespace);
+  const proxy = await startProxy(plane.server);
+  const direct = createKubernetesClient(plane.kubeConfigFor({ server: proxy.url }), {
+    watchStallMs: 5000,
+    timeoutMs: 10_000,
+  });
+  cleanUps.push(
+    () => proxy.close(),
+    () => direct.close(),
+  );
+  const watchEndings: string[] = [];
+  async function* watch(query: Query, options?: WatchOptions) {
+    try {
+      yield* direct.watch(query, options);
+    } catch (error) {
+      watchEndings.push(`${query.kind} ${(error as { reason: string }).reason}`);
+      throw error;
+    }
+  }
+  const controller = createWebAppController({ client: { ...direct, watch }, namespace });
+  runUntilTestEnds(controller);
+  await plane.client.create(webApp(namespace, "web"));
+  await helpers.expectImage("web", "web:1");
+  await eventually(() => controller.status().idle);
+  return { ...helpers, proxy, controller, watchEndings };
+}
+
+test("a deleted child is made again", async () => {
+  const { deployment, expectImage } = await startOperator("deleted");
+  await plane.client.delete(deployment("web"));
+  await expectImage("web", "web:1");
+});
+
+test("it converges after a connection stalls in silence", async () => {
+  const { proxy, setImage, expectImage } = await startOperator("stalled");
+  proxy.stall();
+  await setImage("web", "web:2");
+  // Only new connections work again. The open ones stay open and say nothing.
+  proxy.restore();
+  await expectImage("web", "web:2");
+});
+
+test("it converges after kube-apiserver is killed and restarted, and says so meanwhile", async () => {
+  const { controller, setImage, expectImage } = await startOperator("restarted");
+  await plane.killApiServer();
+  await eventually(() => controller.status().watchErrors.length > 0);
+  await plane.restartApiServer();
+  await setImage("web", "web:2");
+  await expectImage("web", "web:2");
+  await eventually(() => expect(controller.status()).toMatchObject({ idle: true, watchErrors: [] }));
+}, 300_000);
+
+test("it converges after its watches expire, and mends a deletion that it missed", async () => {
+  const { proxy, deployment, expectImage, watchEndings } = await startOperator("expired");
+  proxy.refuse();
+  await plane.client.delete(deployment("web"));
+  await plane.client.create(webApp("expired", "late"));
+  // A server that has just started holds no history from before.
+  await plane.restartApiServer();
+  proxy.restore();
+  await expectImage("web", "web:1");
+  await expectImage("late", "web:1");
+  expect(watchEndings).toContain("Deployment Expired");
+}, 300_000);
+
+test("a reconcile that throws for one key holds up no other, and converges once it stops", async () => {
+  const { deployment, expectImage } = await makeNamespace("throws");
+  let broken = true;
+  let failures = 0;
+  const controller = createController<WebApp>({
+    client: plane.client,
+    name: "throws",
+    for: { ...WEB_APPS, namespace: "throws" },
+    onError: () => failures++,
+    async reconcile(app, { client }) {
+      if (broken && app.metadata.name === "bad") throw new Error("broken");
+      await reconcileWebApp(client, app);
+    },
+  });
+  runUntilTestEnds(controller);
+  for (const name of ["bad", "good-1", "good-2"]) await plane.client.create(webApp("throws", name));
+  for (const name of ["good-1", "good-2"]) await expectImage(name, "web:1");
+  await eventually(() => failures >= 3);
+  expect(await plane.client.get(deployment("bad"))).toBeUndefined();
+  broken = false;
+  await expectImage("bad", "web:1");
+});
+
+test("an unknown kind ends the run with an error that names it", async () => {
+  const controller = createController({
+    client: plane.client,
+    name: "lost",
+    for: { ...WEB_APPS, kind: "WebAp" },
+    reconcile() {},
+  });
+  await expect(controller.run(new AbortController().signal)).rejects.toThrow(/WebAp \(example.com\/v1\).*CRD/);
+});
+
+test("finalizers, conditions and Events work as the server expects", async () => {
+  const namespace = "helpers";
+  await makeNamespace(namespace);
+  const ref = { ...WEB_APPS, namespace, name: "web" };
+  const app = await plane.client.create(webApp(namespace, "web"));
+
+  const ready = { type: "Ready", status: true, reason: "Up" };
+  const written = await setCondition(plane.client, app, ready);
+  const readOnly = { ...plane.client, updateStatus: () => Promise.reject(new Error("nothing changed")) };
+  expect(await setCondition(readOnly, app, ready)).toEqual(written);
+  await kubectl(plane, ["wait", "-n", namespace, "--for=condition=Ready", "webapp/web"]);
+
+  // Two recorders, as before and after a restart.
+  for (const _ of [1, 2]) {
+    const { record } = createEventRecorder({ client: plane.client, component: "tester" });
+    await Promise.all([1, 2, 3].map(() => record(app, { reason: "Poked", message: "again" })));
+  }
+  expect(await kubectl(plane, ["describe", "-n", namespace, "webapp/web"])).toMatch(
+    /Poked .*\(x6 over .*tester +again/,
+  );
+
+  const steps: string[] = [];
+  const handlers = { apply: () => void steps.push("apply"), cleanUp: () => void steps.push("cleanUp") };
+  runUntilTestEnds(
+    createController({
+      client: plane.client,
+      name: "guard",
+      for: { ...WEB_APPS, namespace },
+      reconcile: (object: KubeObject, { client }) => withFinalizer(client, object, "example.com/guard", handlers),
+    }),
+  );
+  await eventually(() => steps.includes("apply"));
+  await plane.client.delete(ref);
+  await eventually(async () => (await plane.client.get(ref)) === undefined);
+  expect(steps.filter((step) => step === "cleanUp")).toEqual(["cleanUp"]);
+});

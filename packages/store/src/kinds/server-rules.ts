@@ -21,6 +21,8 @@ export type SelectableFields = Readonly<Record<string, string | ((object: KubeOb
 
 /** What the server does with one kind beyond defaults and validation. Hooks edit their first argument in place. */
 export interface ServerRules<T = KubeObject> {
+  /** Served as a CustomResourceDefinition would serve it. A status write then changes no metadata at all. */
+  readonly isCustom?: boolean;
   readonly createsOnUpdate?: boolean;
   readonly needsResourceVersion?: boolean;
   /** What a delete does when it names no propagation. Default Background. */
@@ -28,7 +30,7 @@ export interface ServerRules<T = KubeObject> {
   /** A finalizer that one of the cluster's controllers lifts, which the store does at once. */
   readonly protection?: string;
   /** The metadata that a status write cannot change. */
-  readonly statusIgnores?: "metadata" | readonly (keyof ObjectMeta)[];
+  readonly statusIgnores?: readonly (keyof ObjectMeta)[];
   /** A top-level field that the server writes as null when it is absent. */
   readonly nullable?: string;
   /** Besides metadata.name and metadata.namespace. */
@@ -46,7 +48,7 @@ export interface ServerRules<T = KubeObject> {
 
 const CREATES_ON_UPDATE: ServerRules = { createsOnUpdate: true };
 const ROLE: ServerRules = { createsOnUpdate: true, nullable: "rules" };
-const CUSTOM: ServerRules = { needsResourceVersion: true, statusIgnores: "metadata" };
+const CUSTOM: ServerRules = { isCustom: true, needsResourceVersion: true };
 const REPLICA_COUNT = { "status.replicas": "0" };
 const EVENT_FIELDS = ["kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"]
   .map((field) => `involvedObject.${field}`)

@@ -1,4 +1,4 @@
-import { equal, type JsonObject, type KubeObject } from "@deploywright/core";
+import { DeploywrightError, equal, type JsonObject, type KubeObject } from "@deploywright/core";
 import type { Transaction } from "../backend/backend.js";
 import { decode, encode } from "../backend/codec.js";
 import { clusterIpKey, NODE_PORTS } from "../backend/keys.js";
@@ -45,6 +45,8 @@ async function allocateAddress(
 ): Promise<Transaction> {
   const held = current?.spec.clusterIP;
   if (!next || !hasAddress(next.spec)) {
+    if (next?.spec.clusterIP)
+      throw refusal("Invalid", next, "may not be set on an ExternalName Service", "spec.clusterIPs");
     return held && held !== "None" ? { expect: [], writes: [{ key: clusterIpKey(held) }] } : NOTHING;
   }
   checkAddresses(next);
@@ -96,6 +98,7 @@ async function allocateNodePorts(
   current: Service | undefined,
   store: Store,
 ): Promise<Transaction> {
+  if (next && hasNodePorts(next.spec)) checkDistinct(next, current === undefined);
   const held = nodePortsOf(current);
   if (equal(nodePortsOf(next), held)) return NOTHING;
   const entry = await store.backend.get(NODE_PORTS, store.signal);
@@ -106,6 +109,27 @@ async function allocateNodePorts(
     expect: [{ key: NODE_PORTS, revision: entry?.revision ?? 0 }],
     writes: [{ key: NODE_PORTS, value: taken.size > 0 ? encode([...taken]) : undefined }],
   };
+}
+
+/** Two ports may share a node port over different protocols; on a create, only if their numbers are equal too. */
+function checkDistinct(service: Service, isNew: boolean): void {
+  const users = new Map<number, NonNullable<ServiceSpec["ports"]>>();
+  for (const [index, port] of (service.spec.ports ?? []).entries()) {
+    if (!port.nodePort) continue;
+    const earlier = users.get(port.nodePort) ?? [];
+    users.set(port.nodePort, [...earlier, port]);
+    if (!earlier.some((other) => other.protocol === port.protocol || (isNew && other.port !== port.port))) continue;
+    const error = refusal(
+      "Invalid",
+      service,
+      `${port.nodePort} is used twice. State another.`,
+      `spec.ports[${index}].nodePort`,
+    );
+    // The server meets this while it allocates, and on an update reports it as a fault of its own.
+    throw isNew
+      ? error
+      : new DeploywrightError("InternalError", error.message, { retryable: false, field: error.field });
+  }
 }
 
 /** Fills in a Service's missing node ports, and adds all of them to `taken`. */

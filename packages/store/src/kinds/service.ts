@@ -45,8 +45,7 @@ export const service: ServerRules<Service> = {
 function keepAddresses(spec: ServiceSpec, old: ServiceSpec): void {
   spec.clusterIP ??= old.clusterIP;
   if (spec.clusterIP !== old.clusterIP && equal(spec.clusterIPs, old.clusterIPs)) delete spec.clusterIPs;
-  // A headless Service without a selector goes back to its own default.
-  if (spec.clusterIP !== "None" || spec.selector) spec.ipFamilyPolicy ??= old.ipFamilyPolicy;
+  spec.ipFamilyPolicy ??= old.ipFamilyPolicy;
 }
 
 /** A port that states no node port keeps the one that it had under that name, unless another port now states it. */

@@ -22,8 +22,9 @@ export function readRequest(input: unknown, fieldManager: string | undefined, lo
   assertTarget(object);
   serverRulesOf(object).decode?.(object);
   addNulls(object);
-  // Here alone an empty list differs from none: like one empty entry, it clears the stored entries.
-  if (equal(getIn(input, ["metadata", "managedFields"]), [])) object.metadata.managedFields = [{}];
+  // On a built-in kind an empty list is not the same as none: like one empty entry, it clears the stored entries.
+  if (!serverRulesOf(object).isCustom && equal(getIn(input, ["metadata", "managedFields"]), []))
+    object.metadata.managedFields = [{}];
   const manager = fieldManager || DIRECT_FIELD_MANAGER;
   if (!MANAGER.test(manager))
     throw refusal("Invalid", object, "must be at most 128 printable characters", "fieldManager");

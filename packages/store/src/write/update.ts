@@ -112,12 +112,12 @@ function withStatus(store: Store, request: WriteRequest, current: KubeObject, ki
   const sent = clone(request.object);
   sent.status ??= emptyStatusOf(kind);
   keep(sent, current, "spec");
-  if (statusIgnores !== "metadata") for (const field of statusIgnores) keep(sent.metadata, current.metadata, field);
+  for (const field of statusIgnores) keep(sent.metadata, current.metadata, field);
   // The writer is credited even with the changes to a custom kind that are then dropped.
   const author = { manager: request.manager, time: formatTime(store.clock.now()), subresource: "status" } as const;
   const managedFields = trackFields(current, sent, kind.schema, author);
 
-  const next = { ...current, metadata: { ...(statusIgnores === "metadata" ? current : sent).metadata, managedFields } };
+  const next = { ...current, metadata: { ...(rules.isCustom ? current : sent).metadata, managedFields } };
   keep<KubeObject>(next, sent, "status");
   keepServerMetadata(next, current);
   rules.prepareStatus?.(next, current);

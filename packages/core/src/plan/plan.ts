@@ -8,6 +8,7 @@ import { checkSameObject, identify } from "./identity.js";
 import { intentOf, triggersFor } from "./intent.js";
 import type { PlanOptions } from "./options.js";
 import type { Plan } from "./report.js";
+import { isSettled } from "./settled.js";
 import { planUpdate } from "./update.js";
 
 /**
@@ -44,7 +45,9 @@ function decide(desired: unknown, live: JsonObject | undefined, options: PlanOpt
     );
   }
   const intent = intentOf(desired, identity, options);
-  return live === undefined ? planCreate(intent) : planUpdate(intent, live);
+  if (live === undefined) return planCreate(intent);
+  if (!isSettled(intent, live)) return planUpdate(intent, live);
+  return { action: "none", changes: [], rollout: false, overridden: [], warnings: [...intent.warnings] };
 }
 
 /** The Secrets and ConfigMaps that a host must read, and pass to `plan` as `sources`, for the object's rollout triggers. */

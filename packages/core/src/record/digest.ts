@@ -1,27 +1,11 @@
 // These digests tell one version of a value from the next. They hide nothing, so they are never taken of a
 // Secret. SHA-256 in JavaScript would cost more than the rest of a plan. They are part of the record's format.
+import { hashText, scramble } from "../object/hash.js";
 import { isObject } from "../object/json.js";
 import { readQuantity } from "../quantity/quantity.js";
 import { childSchema, itemSchema, type Schema } from "../schema/schema.js";
 
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-
-/** Spreads every bit of a 32-bit number over all of them. */
-export function scramble(bits: number): number {
-  bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
-  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-  return bits ^ (bits >>> 16);
-}
-
-/** 32 bits of a text, from position `start` on. */
-export function hashText(text: string, seed = 0, start = 0): number {
-  let bits = seed ^ 0x2545f491;
-  for (let i = start; i < text.length; i++) {
-    bits = Math.imul(bits ^ text.charCodeAt(i), 0x9e3779b1);
-    bits ^= bits >>> 15;
-  }
-  return scramble(bits);
-}
 
 function hashValue(value: unknown, schema: Schema, seed: number): number {
   if (typeof value === "string") {

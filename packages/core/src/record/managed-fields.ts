@@ -1,4 +1,4 @@
-import { getOwn, isEmpty, isObject, type JsonObject, setOwn } from "../object/json.js";
+import { getOwn, isEmpty, isObject, type JsonObject } from "../object/json.js";
 import type { ItemStep, Path } from "../path/path.js";
 import { childSchema, itemSchema, type Schema } from "../schema/schema.js";
 
@@ -45,10 +45,12 @@ export function nodeAt({ fields }: Writer, path: Path, schema: Schema): JsonObje
   return node;
 }
 
-function itemNode(list: JsonObject, { keys, values }: ItemStep): unknown {
-  const key: JsonObject = {};
-  keys.forEach((name, i) => setOwn(key, name, values[i]));
-  const text = `k:${JSON.stringify(key)}`;
+/** An item's node in the node of its list. */
+export function itemNode(list: JsonObject, { keys, values }: ItemStep): unknown {
+  let text = "k:";
+  for (let i = 0; i < keys.length; i++)
+    text += `${i === 0 ? "{" : ","}${JSON.stringify(keys[i])}:${JSON.stringify(values[i])}`;
+  text += "}";
   // Go's encoder also escapes these.
   return (
     list[text] ?? list[text.replace(/[<>&\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)]

@@ -1,9 +1,10 @@
+import { hashText, scramble } from "../object/hash.js";
 import { getOwn, isObject, setOwn } from "../object/json.js";
 import type { Path, Step } from "../path/path.js";
 import { utf8Length } from "../schema/base64.js";
 import { groupItems } from "../schema/items.js";
 import { ANY, childSchema, type Schema } from "../schema/schema.js";
-import { digestOf, hashText, scramble } from "./digest.js";
+import { digestOf } from "./digest.js";
 
 /**
  * The declared paths, in the object's own shape, with a digest in place of each value. A keyed list is an object

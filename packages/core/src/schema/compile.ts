@@ -1,4 +1,5 @@
 import { clone, getOwn } from "../object/json.js";
+import { hashText } from "../object/hash.js";
 import {
   ANY,
   type Field,
@@ -79,6 +80,7 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
       const fallback = getOwn(rules.defaults, fieldName) ?? (always ? zeroOf(schema) : undefined);
       fields.set(fieldName, {
         name: fieldName,
+        nameHash: hashText(fieldName),
         schema,
         zeroIsAbsent: schema.type !== "any" && !flags.includes("pointer"),
         always,
@@ -94,7 +96,17 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
     const defaulted = [...new Set([...Object.keys(rules.defaults ?? {}), ...fields.keys()])]
       .map((fieldName) => fields.get(fieldName) ?? missingField(type, fieldName))
       .filter((field) => field.fill !== undefined);
-    const struct: StructSchema = { type: "struct", name: type, atomic, fields, defaulted, open: false, rules };
+    const managedNames = new Map([...fields.values()].map((field) => [`f:${field.name}`, field]));
+    const struct: StructSchema = {
+      type: "struct",
+      name: type,
+      atomic,
+      fields,
+      managedNames,
+      defaulted,
+      open: false,
+      rules,
+    };
     compiled.set(`${rulesKey} ${atomic}`, struct);
     return struct;
   }

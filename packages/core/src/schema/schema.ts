@@ -33,6 +33,8 @@ export type StructSchema = {
   readonly name: string;
   readonly atomic: boolean;
   readonly fields: ReadonlyMap<string, Field>;
+  /** The same fields by their names in managedFields, such as `f:image`. */
+  readonly managedNames: ReadonlyMap<string, Field>;
   /** The fields that have a default, in the order in which they are filled. */
   readonly defaulted: readonly Field[];
   /** A custom kind's root: any field is expected. */
@@ -42,6 +44,7 @@ export type StructSchema = {
 
 export type Field = {
   readonly name: string;
+  readonly nameHash: number;
   readonly schema: Schema;
   /** false, 0, "" or an empty list or map means the same as no value. */
   readonly zeroIsAbsent: boolean;

@@ -44,3 +44,4 @@ export type {
   PlannedFault,
 } from "./convergence/scenario.js";
 export { formatConvergence } from "./convergence/trace.js";
+export { type DeploywrightMatchers, type MatcherResult, matchers } from "./matchers/matchers.js";

@@ -1,0 +1,67 @@
+import {
+  describeInput,
+  formatPlan,
+  type ObjectInput,
+  plan,
+  type PlanOptions,
+  type Report,
+  unwrap,
+} from "@deploywright/core";
+import { checkConvergence } from "../convergence/check-convergence.js";
+import type { ConvergenceScenario } from "../convergence/scenario.js";
+import { formatConvergence } from "../convergence/trace.js";
+
+/** What a matcher gives to `expect`. */
+export type MatcherResult = { pass: boolean; message(): string };
+
+/** The methods that {@link matchers} adds to `expect(...)`. */
+export interface DeploywrightMatchers<R = unknown> {
+  /** The desired object plans no write against `live`. */
+  toPlanNoChange(live: ObjectInput | null | undefined, options?: PlanOptions): R;
+  /** The desired object plans an update of `live` that changes its pod template. */
+  toPlanRollout(live: ObjectInput | null | undefined, options?: PlanOptions): R;
+  /** The scenario has no failure under `checkConvergence`. Await it. */
+  toConverge(): Promise<void>;
+}
+
+declare global {
+  namespace jest {
+    interface Matchers<R> extends DeploywrightMatchers<R> {}
+  }
+}
+
+// @ts-ignore Only a project that uses @jest/globals has this module, and others are not affected.
+declare module "expect" {
+  interface Matchers<R extends void | Promise<void>, T = unknown> extends DeploywrightMatchers<R> {}
+}
+
+/** A plan that fails is thrown, so that `.not` cannot pass on it. */
+function planMatcher(expectation: string, holds: (report: Report) => boolean) {
+  return (desired: unknown, live: unknown, options?: PlanOptions): MatcherResult => {
+    const report = unwrap(plan(desired as ObjectInput, live as ObjectInput | undefined, options));
+    const pass = holds(report);
+    return {
+      pass,
+      message: () =>
+        `Expected ${describeInput(desired)} ${pass ? "not " : ""}to plan ${expectation}. It plans:\n\n${formatPlan(report)}`,
+    };
+  };
+}
+
+/** For `expect.extend(matchers)`. They use nothing of jest's own. */
+export const matchers: {
+  toPlanNoChange(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
+  toPlanRollout(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
+  toConverge(scenario: unknown): Promise<MatcherResult>;
+} = {
+  toPlanNoChange: planMatcher("no change", ({ action }) => action === "none"),
+  toPlanRollout: planMatcher("a rollout", ({ rollout }) => rollout),
+  async toConverge(scenario) {
+    const result = await checkConvergence(scenario as ConvergenceScenario);
+    const pass = result.failures.length === 0;
+    return {
+      pass,
+      message: () => `Expected the scenario ${pass ? "not " : ""}to converge. ${formatConvergence(result)}`,
+    };
+  },
+};

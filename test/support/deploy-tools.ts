@@ -75,3 +75,23 @@ export function observed(
   const verbs = ["get", "list", "create", "update", "delete"] as const;
   return { client: Object.fromEntries(verbs.map((verb) => [verb, wrap(verb)])) as any, writes };
 }
+
+/** A CustomResourceDefinition in example.com that takes any content. */
+export const definitionOf = (kind: string, scope = "Namespaced"): any => ({
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: `${kind.toLowerCase()}s.example.com` },
+  spec: {
+    group: "example.com",
+    scope,
+    names: { kind, plural: `${kind.toLowerCase()}s` },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
+  },
+});

@@ -38,3 +38,4 @@ export * from "./plan/plan.js";
 export * from "./plan/report.js";
 export { isObjectAt } from "./plan/triggers.js";
 export { isRecordKey, RECORD_PREFIX } from "./record/record.js";
+export * from "./object-set/index.js";

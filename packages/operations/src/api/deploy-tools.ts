@@ -10,3 +10,7 @@ export { type EditOptions, type EditResult, pauseRollout, restartRollout, resume
 export { rolloutHistory } from "../rollout/history.js";
 export type { WorkloadTarget } from "../rollout/target.js";
 export { waitForRollout, type WaitOptions } from "../rollout/wait.js";
+export { planAll } from "@deploywright/core";
+export type { MemberOptions, ObjectOutcome, PlanAllOptions, SetOutcome, SetPlan } from "@deploywright/core";
+export type { ObjectResult, ReconcileAllOptions } from "../object-set/pass.js";
+export { reconcileAll, type SetResult } from "../object-set/reconcile-all.js";

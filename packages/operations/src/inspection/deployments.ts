@@ -2,12 +2,11 @@ import {
   type Deployment,
   type DeploymentSummary,
   DeploywrightError,
-  hasReason,
   sortByName,
   summarizeDeployment,
   unwrap,
 } from "@deploywright/core";
-import { callHost } from "../port/host-error.js";
+import { deleteIfThere } from "../object-set/delete.js";
 import type { Client, DeleteOptions, Deleter, Lister } from "../port/ports.js";
 import { listAll } from "../port/read.js";
 import { listSelected } from "../rollout/history.js";
@@ -54,15 +53,7 @@ export async function deleteDeployment(
   target: WorkloadTarget,
   options: DeleteOptions = {},
 ): Promise<boolean> {
-  const ref = targetRef(target, [DEPLOYMENT.kind], "delete a Deployment");
-  try {
-    const propagation = options.propagation ?? "Background";
-    await callHost("delete", ref, () => client.delete(ref, { ...options, propagation }));
-    return true;
-  } catch (error) {
-    if (hasReason(error, "NotFound")) return false;
-    throw error;
-  }
+  return deleteIfThere(client, targetRef(target, [DEPLOYMENT.kind], "delete a Deployment"), options);
 }
 
 /** What a Deployment runs and what holds it back. Rejects with NotFound if it does not exist. */

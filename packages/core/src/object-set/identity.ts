@@ -1,0 +1,60 @@
+import { sha256 } from "@noble/hashes/sha2";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils";
+import { dnsLabelProblem } from "../kind/names.js";
+import type { OwnerReference, Ref } from "../object/object.js";
+import { identify } from "../plan/identity.js";
+import { badOption, DEFAULT_FIELD_MANAGER, type PlanOptions } from "../plan/options.js";
+import { kindKey } from "./stages.js";
+
+// Ids and labels are a stored format: a change here would make every set forget its objects.
+
+export const SET_LABEL_PREFIX = "set.deploywright/";
+const LONGEST_NAME = 40;
+
+/** Whose objects these are: a named set's, an owner's, or those of one named set of an owner. */
+export type SetIdentity = {
+  readonly id: string;
+  /** The key of the label on a named set's objects. */
+  readonly label: string | undefined;
+  readonly owner: OwnerReference | undefined;
+  readonly fieldManager: string;
+  /** Its objects carry no record. */
+  readonly exclusive: boolean;
+  /** Where the inventory is. */
+  readonly namespace: string | undefined;
+};
+
+const digest = (...parts: unknown[]): string => bytesToHex(sha256(utf8ToBytes(JSON.stringify(parts)))).slice(0, 16);
+
+export function identifySet(name: string | undefined, options: PlanOptions): SetIdentity {
+  if (name === undefined && options.owner === undefined) {
+    badOption("prune", "needs to know whose objects to remove. Pass set, owner, or both");
+  }
+  if (name !== undefined && (typeof name !== "string" || name.length > LONGEST_NAME || dnsLabelProblem(name))) {
+    badOption("set", `must be at most ${LONGEST_NAME} lower-case letters, digits or '-', with no '-' at either end`);
+  }
+  const { fieldManager = DEFAULT_FIELD_MANAGER } = options;
+  // The set's namespace and owner are those of any object that states none, of a kind that needs none.
+  const { ref, owner: controller } = identify(
+    { apiVersion: "v1", kind: "Set", metadata: { name: name ?? "set" } },
+    options,
+  );
+  const owner = controller && {
+    apiVersion: controller.apiVersion,
+    kind: controller.kind,
+    name: controller.name,
+    uid: controller.uid,
+  };
+  const { namespace } = ref;
+  const common = { owner, fieldManager, namespace, exclusive: options.mode === "exclusive" };
+  // Two controllers may each keep objects for one owner.
+  if (name === undefined) return { ...common, id: digest(owner?.uid, fieldManager), label: undefined };
+  const id = `${name}-${digest(namespace, name, owner?.uid)}`;
+  return { ...common, id, label: SET_LABEL_PREFIX + id };
+}
+
+/** An object, whatever its version. */
+export const objectKey = (ref: Ref): string => `${kindKey(ref)}/${ref.namespace ?? ""}/${ref.name}`;
+
+/** The value of a member's label. It names the object, so a copy that inherits the label is no member. */
+export const memberMark = (ref: Ref): string => digest(objectKey(ref));

@@ -1,0 +1,83 @@
+import { expect, test } from "@jest/globals";
+import {
+  deleteDeployment,
+  describeDeployment,
+  getDeployment,
+  listDeployments,
+  pauseRollout,
+  reconcile,
+  restartRollout,
+  resumeRollout,
+  rolloutHistory,
+  scaleWorkload,
+  undoRollout,
+} from "deploywright";
+import { createMemoryClient } from "deploywright/memory";
+import { inNamespace, observed, workload } from "../../../../test/support/deploy-tools.js";
+
+const web = { namespace: "shop", name: "web" };
+const declared = inNamespace("shop", workload("Deployment", "web", "web:1", { replicas: 2 }));
+
+test("a direct edit is someone else's to the planner, even through a controller's client", async () => {
+  const host = createMemoryClient();
+  const client = {
+    ...observed(host).client,
+    fieldManager: "operator",
+    update: (object: any, options?: object) => host.update(object, { fieldManager: "operator", ...options }),
+  };
+  await reconcile(client, declared);
+  await scaleWorkload(client, web, 5);
+  await restartRollout(client, web);
+  await pauseRollout(client, web);
+  expect(await reconcile(client, declared)).toMatchObject({
+    changes: [{ path: "spec.replicas", before: 5, after: 2 }],
+    overridden: [],
+  });
+});
+
+test("an edit that loses a race keeps the winner's change, and one with nothing to do writes nothing", async () => {
+  const host = createMemoryClient();
+  await host.create(declared);
+  const { client, writes } = observed(host, (verb) => verb === "update" && scaleWorkload(host, web, 7));
+  expect((await pauseRollout(client, web)).object.spec).toMatchObject({ paused: true, replicas: 7 });
+  expect(await pauseRollout(client, web)).toMatchObject({ changed: false });
+  await expect(scaleWorkload(client, web, 1, { currentReplicas: 2 })).rejects.toThrow(/is 7/);
+  expect(writes).toHaveLength(2);
+});
+
+test("every operation names a missing workload, and refuses a target without a namespace", async () => {
+  const client = createMemoryClient();
+  for (const operation of [
+    getDeployment,
+    describeDeployment,
+    rolloutHistory,
+    undoRollout,
+    restartRollout,
+    resumeRollout,
+  ]) {
+    await expect(operation(client, web)).rejects.toMatchObject({
+      reason: "NotFound",
+      message: expect.stringContaining("Deployment shop/web"),
+    });
+    await expect(operation(client, { name: "web" })).rejects.toMatchObject({ field: "metadata.namespace" });
+    await expect(operation(client, { ...web, kind: "Service" })).rejects.toMatchObject({ reason: "Unsupported" });
+  }
+  expect(await deleteDeployment(client, web)).toBe(false);
+});
+
+test("Deployments are listed by name, descending unless asked, and deleted in the background", async () => {
+  const client = createMemoryClient();
+  for (const name of ["b", "a-2", "a-10"]) {
+    await client.create({ ...declared, metadata: { name, namespace: "shop", labels: { group: name[0] } } });
+  }
+  await client.create(inNamespace("other", declared));
+  const names = async (options: any) => (await listDeployments(client, options)).map(({ metadata }) => metadata.name);
+  expect(await names("shop")).toEqual(["b", "a-2", "a-10"]);
+  expect(await names({ labelSelector: "group!=b", order: "ascending" })).toEqual(["a-10", "a-2", "web"]);
+
+  const sent: unknown[] = [];
+  const deleter = { delete: async (_: unknown, options?: object) => void sent.push(options) };
+  await deleteDeployment(deleter, web);
+  await deleteDeployment(deleter, declared, { propagation: "Orphan" });
+  expect(sent).toEqual([{ propagation: "Background" }, { propagation: "Orphan" }]);
+});

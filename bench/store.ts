@@ -6,14 +6,15 @@ import { median } from "./runtime/measure.js";
 const QUERY = { apiVersion: "v1", kind: "ConfigMap" };
 const ROUNDS = 3;
 
-/** Milliseconds for each phase. */
+/** CPU milliseconds for each phase. */
 async function measure(count: number): Promise<Record<string, number>> {
   const client = createMemoryClient({ seed: 1 });
   const times: Record<string, number> = {};
   const timed = async (phase: string, work: () => Promise<number>): Promise<void> => {
-    const start = performance.now();
+    const start = process.cpuUsage();
     if ((await work()) !== count) throw new Error(`${phase} missed some objects`);
-    times[phase] = performance.now() - start;
+    const { user, system } = process.cpuUsage(start);
+    times[phase] = (user + system) / 1000;
   };
   const owner = await client.create({ apiVersion: "v1", kind: "Secret", metadata: { name: "owner", namespace: "a" } });
   const ownerReferences = [

@@ -9,6 +9,18 @@ export function dropGatedFields(object: KubeObject, { kind, templatePath }: Kind
   }
 }
 
+/** Nor does such a server fill in those fields' defaults, which managedFields would show. */
+export function undoGatedDefaults(object: KubeObject, input: unknown, { templatePath }: Kind): void {
+  if (!templatePath) return;
+  const [volumes, stated] = [object, input].map(
+    (from) => getIn(from, [...templatePath, "spec", "volumes"]) as unknown[] | undefined,
+  );
+  volumes?.forEach((volume, index) => {
+    const image = getIn(volume, ["image"]) as JsonObject | undefined;
+    if (!getIn(stated?.[index], ["image", "pullPolicy"])) delete image?.pullPolicy;
+  });
+}
+
 function dropImageVolumes(spec: PodSpec): void {
   const names = new Set(spec.volumes?.filter((volume) => "image" in volume).map(({ name }) => name));
   if (names.size === 0) return;

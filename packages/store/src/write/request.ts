@@ -1,5 +1,15 @@
-import { decodeAsServer, describeInput, equal, getIn, isEmpty, type KubeObject, quote } from "@deploywright/core";
+import {
+  decodeAsServer,
+  describeInput,
+  equal,
+  getIn,
+  isEmpty,
+  kindOf,
+  type KubeObject,
+  quote,
+} from "@deploywright/core";
 import { assertTarget, DIRECT_FIELD_MANAGER, type Logger } from "@deploywright/operations";
+import { undoGatedDefaults } from "../kinds/feature-gates.js";
 import { serverRulesOf } from "../kinds/server-rules.js";
 import { refusal } from "../store.js";
 import { addNulls } from "./nulls.js";
@@ -22,6 +32,7 @@ export function readRequest(input: unknown, fieldManager: string | undefined, lo
   assertTarget(object);
   serverRulesOf(object).decode?.(object);
   addNulls(object);
+  undoGatedDefaults(object, input, kindOf(object.apiVersion, object.kind));
   // On a built-in kind an empty list is not the same as none: like one empty entry, it clears the stored entries.
   if (!serverRulesOf(object).isCustom && equal(getIn(input, ["metadata", "managedFields"]), []))
     object.metadata.managedFields = [{}];

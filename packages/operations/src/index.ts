@@ -8,3 +8,4 @@ export * from "./port/retry.js";
 export * from "./port/target.js";
 export * from "./public.js";
 export * from "./time/clock.js";
+export * from "./port/shortcuts.js";

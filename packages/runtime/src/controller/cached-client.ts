@@ -11,7 +11,9 @@ import {
   unwrap,
 } from "@deploywright/core";
 import {
+  BORROW,
   callHost,
+  type Lender,
   type Clock,
   type DeleteOptions,
   type GetOptions,
@@ -56,11 +58,13 @@ export type ClientHost = {
 /** The client for one attempt. Once the attempt is cut off, calls in flight are aborted and new ones refused. */
 export function createCachedClient(host: ClientHost, attempt: Attempt): ControllerClient {
   const calls = new Calls(host, attempt);
+  const get: Lender = (ref, options) => calls.get(ref, options);
+  get[BORROW] = (ref) => calls.cached(ref);
   // Plain functions, so that users may spread the client or take it apart.
   const client: Ports & { clock: Clock } = {
     fieldManager: host.name,
     clock: host.clock,
-    get: (ref, options) => calls.get(ref, options),
+    get,
     list: (query, options) => calls.list(query, options),
     watch: (query, options) => calls.watch(query, options),
     create: (object, options) => calls.write("create", object, options),
@@ -77,17 +81,22 @@ class Calls {
     private readonly attempt: Attempt,
   ) {}
 
+  cached(ref: Ref): KubeObject | undefined {
+    this.attempt.check();
+    for (const { cache } of this.host.mirrorsFor(ref)) {
+      const object = cache.get(ref);
+      if (object !== undefined) return object;
+    }
+    return undefined;
+  }
+
   async get(ref: Ref, options: GetOptions = {}): Promise<KubeObject | undefined> {
     this.check(options.signal);
     const following = options.triggerSource ? this.host.followSource(ref, this.attempt) : undefined;
     if (following !== undefined) await following;
+    const cached = options.fresh ? undefined : this.cached(ref);
+    if (cached !== undefined) return copyOut(cached);
     const mirrors = this.host.mirrorsFor(ref);
-    if (!options.fresh) {
-      for (const { cache } of mirrors) {
-        const cached = cache.get(ref);
-        if (cached !== undefined) return copyOut(cached);
-      }
-    }
     const uids = mirrors.map(({ cache }) => cache.get(ref)?.metadata.uid);
     const object = await this.send(options, (sent) => readObject(this.host.client, ref, sent));
     mirrors.forEach(({ cache }, i) => cache.noteRead(ref, object, uids[i]));

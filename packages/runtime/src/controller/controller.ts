@@ -9,8 +9,9 @@ import { KeyQueue, type QueueCounts, type Requeue } from "../queue/work-queue.js
 import { alreadyRunning, clockFor } from "../settings.js";
 import { onAbort } from "../signals.js";
 import { Attempt } from "./attempt.js";
-import { type ControllerClient, createCachedClient } from "./cached-client.js";
-import { checkOptions, type ControllerFailure, type ControllerOptions, type ReconcileContext } from "./options.js";
+import { createCachedClient } from "./cached-client.js";
+import { Context } from "./context.js";
+import { checkOptions, type ControllerFailure, type ControllerOptions } from "./options.js";
 import { Reporter } from "./reporter.js";
 import { Session } from "./session.js";
 
@@ -173,7 +174,12 @@ class Runner<T> {
     const startedAt = metrics === undefined ? 0 : this.clock.now();
     try {
       attempt.check();
-      const context = contextOf(attempt, createCachedClient(session, attempt), this.loggerFor(objectKey), this.events);
+      const context = new Context(
+        attempt,
+        createCachedClient(session, attempt),
+        this.loggerFor(objectKey),
+        this.events,
+      );
       const result = await this.options.reconcile(copyOut<T>(cached), context);
       if (timeout !== undefined) throw timeout;
       session.sources.retain(key, attempt);
@@ -194,18 +200,6 @@ class Runner<T> {
     const { logger, name } = this.options;
     return logger === undefined ? this.reporter.logger : scopedLogger(logger, { controller: name, ...key });
   }
-}
-
-function contextOf(attempt: Attempt, client: ControllerClient, logger: Logger, events: EventLog): ReconcileContext {
-  return {
-    client,
-    logger,
-    clock: client.clock,
-    recordEvent: (object, event, options) => events.record(client, object, event, options),
-    get signal() {
-      return attempt.asked.signal;
-    },
-  };
 }
 
 function isAbort(error: unknown, reason: unknown): boolean {

@@ -1,0 +1,33 @@
+import type { Clock, Logger } from "@deploywright/operations";
+import type { EventLog } from "../event/recorder.js";
+import type { Attempt } from "./attempt.js";
+import type { ControllerClient } from "./cached-client.js";
+import type { ReconcileContext } from "./options.js";
+
+/** A {@link ReconcileContext} whose signal is made only if it is read. Every field is its own, so it can be spread. */
+export class Context implements ReconcileContext {
+  // One getter for all contexts: an object literal with a getter of its own is far slower to make.
+  static readonly #signal: PropertyDescriptor = {
+    enumerable: true,
+    get(this: Context) {
+      return this.#attempt.asked.signal;
+    },
+  };
+
+  readonly #attempt: Attempt;
+  declare readonly signal: AbortSignal;
+  readonly clock: Clock;
+  readonly recordEvent: ReconcileContext["recordEvent"];
+
+  constructor(
+    attempt: Attempt,
+    readonly client: ControllerClient,
+    readonly logger: Logger,
+    events: EventLog,
+  ) {
+    this.#attempt = attempt;
+    this.clock = client.clock;
+    this.recordEvent = (object, event, options) => events.record(client, object, event, options);
+    Object.defineProperty(this, "signal", Context.#signal);
+  }
+}

@@ -123,6 +123,11 @@ export class Claims {
     return this.tracked && this.ownersOf(path).some((writer) => !this.isOneOfUs(writer));
   }
 
+  /** Whether a value that we cannot remove is a client's work, and not the cluster's. */
+  writtenByOthers(path: Path): boolean {
+    return this.isRecorded(path) || this.declaredByOthers(path) || this.ownersOf(path).length > 0;
+  }
+
   /** Whether we own nothing at a path that another writer does. */
   ownedOnlyByOthers(path: Path): boolean {
     return this.ourNode(path) === undefined && this.ownersOf(path).length > 0;

@@ -160,8 +160,13 @@ class Merger {
     const rest = this.fields(NOTHING, live, schema, keys);
     this.releasing -= Number(isRecorded);
 
-    const isLost = (key: string): boolean => key in live && !(key in rest) && !holdsDefault(fieldIn(schema, key), live);
-    if (Object.keys(rest).every((key) => keys.includes(key)) || essentialFields(schema).some(isLost)) {
+    const essential = essentialFields(schema);
+    const isChosen = (key: string): boolean => !keys.includes(key) && !holdsDefault(fieldIn(schema, key), live);
+    const isLost = (key: string): boolean => key in live && !(key in rest) && isChosen(key);
+    // What the cluster itself added to a list item, such as a node port, goes with the item.
+    const keepsIt = (key: string): boolean =>
+      isChosen(key) && (keys.length === 0 || essential.includes(key) || claims.writtenByOthers([...this.path, key]));
+    if (essential.some(isLost) || !Object.keys(rest).some(keepsIt)) {
       return claims.declaredByOthers(this.path) ? clone(live) : undefined;
     }
     if (isRecorded && keys.length > 0 && !claims.declaredByOthers(this.path))
@@ -247,15 +252,9 @@ class Merger {
       settle(id, group, () => {
         if (group.length === 1 && (current?.length ?? 1) === 1)
           return this.declared(group[0], current?.[0], item, keys);
-        return clone(
-          this.single(
-            group.length === 1 ? group[0] : group,
-            withDefaults(group, asOne),
-            current,
-            group.length === 1 ? item : asOne,
-            asOne,
-          ),
-        );
+        const whole = withDefaults(group, asOne);
+        const [recorded, schema] = group.length === 1 ? [group[0], item] : [whole, asOne];
+        return clone(this.single(recorded, whole, current, schema, asOne));
       });
     }
     for (const [id, group] of present) {

@@ -2,6 +2,7 @@ import { hashText, scramble } from "../object/hash.js";
 import { getOwn, isObject, setOwn } from "../object/json.js";
 import type { Path, Step } from "../path/path.js";
 import { utf8Length } from "../schema/base64.js";
+import { withDefaults } from "../schema/defaults.js";
 import { groupItems } from "../schema/items.js";
 import { ANY, childSchema, type Schema } from "../schema/schema.js";
 import { digestOf } from "./digest.js";
@@ -28,7 +29,7 @@ export function forEachPart(
     if (!schema.keys || !Array.isArray(value)) return false;
     for (const [id, group] of groupItems(value, schema.keys, schema.item)) {
       if (group.length === 1) visit(id, group[0], schema.item);
-      else visit(id, group, { ...schema, keys: undefined });
+      else visit(id, withDefaults(group, schema), { ...schema, keys: undefined });
     }
     return true;
   }

@@ -1,3 +1,3 @@
 // The `deploywright/kubernetes` entry point.
 export { createKubernetesClient, type KubernetesClientOptions } from "./client/client.js";
-export type { KubeConfigLike } from "./connection/credentials.js";
+export type { KubeConfigLike } from "./connection/kube-config.js";

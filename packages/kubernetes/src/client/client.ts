@@ -14,7 +14,8 @@ import {
   type WriteOptions,
 } from "@deploywright/operations";
 import { Connection } from "../connection/connection.js";
-import { Credentials, type KubeConfigLike } from "../connection/credentials.js";
+import { Credentials } from "../connection/credentials.js";
+import type { KubeConfigLike } from "../connection/kube-config.js";
 import { Api } from "./api.js";
 import { list } from "./list.js";
 import { homePath, objectPath, queryString } from "./paths.js";

@@ -10,13 +10,7 @@ import {
   type TlsSettings,
   TransportError,
 } from "@deploywright/http";
-
-/** The part of @kubernetes/client-node's `KubeConfig` that the client calls. */
-export interface KubeConfigLike {
-  getCurrentCluster(): { readonly server: string; readonly proxyUrl?: string | undefined } | null | undefined;
-  /** Adds `headers`, and `ca`, `cert` and `key`, to options for `https.request`. It is called before each request. */
-  applyToHTTPSOptions(options: object): Promise<void> | void;
-}
+import type { KubeConfigLike } from "./kube-config.js";
 
 /** How to make one request as the configured user. */
 export type Access = { address: Address; agent: Agent; headers: OutgoingHttpHeaders };

@@ -88,11 +88,12 @@ function readMember(
 ): Member {
   const read = attempt((): Member => {
     const { kind, ref } = identify(object, shared);
-    const hasPods = templatePathOf(object as JsonObject, kind) !== undefined;
+    // Triggers for the whole set pass over a Job, whose template cannot change.
+    const canRoll = templatePathOf(object as JsonObject, kind) !== undefined && kindKey(ref) !== "batch/Job";
     const { fieldManager, namespace, owner } = shared;
     const options = {
       ...shared,
-      ...(!hasPods && { rolloutTriggers: undefined }),
+      ...(!canRoll && { rolloutTriggers: undefined }),
       ...optionsFor?.({ ...ref }, index),
       fieldManager,
       namespace,

@@ -182,3 +182,14 @@ test("a set-wide list of triggers is not a fault in objects without pods", () =>
   const { results } = unwrap(planAll([configMap("settings"), web()], [], { namespace, rolloutTriggers }));
   expect(results).toMatchObject([{ warnings: [] }, { action: "create" }]);
 });
+
+test("set-wide triggers pass over a Job, which a change of its source would otherwise fail for good", async () => {
+  const client = createMemoryClient();
+  const spec = { template: { spec: { ...web().spec.template.spec, restartPolicy: "Never" } } };
+  const job = { apiVersion: "batch/v1", kind: "Job", metadata: { name: "migrate" }, spec };
+  await reconcileAll(client, [...app("one"), job], auto);
+  expect(actions(await reconcileAll(client, [...app("two"), job], auto)).slice(2)).toEqual([
+    "web update",
+    "migrate none",
+  ]);
+});

@@ -1,0 +1,86 @@
+import { getDeployment, type KubeObject, scaleWorkload } from "deploywright";
+import { createTestCluster } from "deploywright/testing";
+import { apply, describe, EXIT, undo } from "./commands.js";
+import type { Terminal } from "./terminal.js";
+
+const web = { namespace: "shop", name: "web" };
+const OPTIONS = { namespace: "shop", set: "shop", prune: true, rolloutTriggers: "auto" } as const;
+
+type Shop = { image: string; password: string; selector: Record<string, string>; withService: boolean };
+
+function manifests({ image, password, selector, withService }: Shop): KubeObject[] {
+  const container = { name: "app", image, envFrom: [{ secretRef: { name: "database" } }] };
+  const template = { metadata: { labels: selector }, spec: { containers: [container] } };
+  const service = { apiVersion: "v1", kind: "Service", metadata: web, spec: { selector, ports: [{ port: 80 }] } };
+  return [
+    {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: web,
+      spec: { selector: { matchLabels: selector }, template },
+    },
+    { apiVersion: "v1", kind: "Secret", metadata: { name: "database" }, stringData: { password } },
+    ...(withService ? [service] : []),
+  ];
+}
+
+/** Runs the tool's own commands on the memory client, with simulated controllers and time. */
+export async function tour(terminal: Terminal): Promise<number> {
+  const cluster = createTestCluster();
+  const { client, clock } = cluster;
+  const indented: Terminal = {
+    print: (line, colour) => terminal.print(`   ${line}`, colour),
+    // The errors here are part of the show.
+    complain: (line) => terminal.print(`   ${line}`, "red"),
+  };
+  const session = { client, clock, terminal: indented, timeoutMs: 60_000 };
+  let shop: Shop = { image: "shop/web:1.0", password: "first-password", selector: { app: "web" }, withService: true };
+
+  let steps = 0;
+  async function step(title: string, expected: number, command: () => Promise<number>): Promise<void> {
+    if (steps++ > 0) terminal.print("");
+    terminal.print(`${steps}. ${title}`, "bold");
+    const exitCode = await cluster.until(command());
+    if (exitCode !== expected) throw new Error(`step ${steps} ended with ${exitCode}, not ${expected}`);
+    await cluster.settle();
+  }
+  async function deploy(changes: Partial<Shop>, { wait = false } = {}): Promise<number> {
+    const next = { ...shop, ...changes };
+    const exitCode = await apply(session, manifests(next), { ...OPTIONS, wait });
+    if (exitCode === EXIT.ok) shop = next;
+    return exitCode;
+  }
+
+  try {
+    await step("Create a Deployment, its Secret and its Service", EXIT.ok, () => deploy({}, { wait: true }));
+    await step("Apply the same again: the server's defaults are no difference", EXIT.ok, async () => {
+      cluster.clearCalls();
+      const exitCode = await deploy({});
+      indented.print(`${cluster.writes().length} writes`);
+      return exitCode;
+    });
+    await step("Change the image", EXIT.ok, () => deploy({ image: "shop/web:1.1" }, { wait: true }));
+    await step("An autoscaler sets 3 replicas, and its count survives our next update", EXIT.ok, async () => {
+      await scaleWorkload(client, web, 3, { fieldManager: "autoscaler" });
+      const exitCode = await deploy({ image: "shop/web:1.2" });
+      indented.print(`replicas: ${(await getDeployment(client, web)).spec.replicas}`);
+      return exitCode;
+    });
+    await step("Change the Secret: the pods roll, and its value is never shown", EXIT.ok, () =>
+      deploy({ password: "second-password" }),
+    );
+    await step("Change the selector: refused before any write, as it is immutable", EXIT.failed, () =>
+      deploy({ selector: { app: "web", version: "2" }, withService: false }),
+    );
+    await step("Drop the Service from the files: it is pruned", EXIT.ok, () => deploy({ withService: false }));
+    await step("Deploy an image that does not exist", EXIT.failed, () => {
+      cluster.setPodBehavior({ image: "shop/web:typo" }, "imagePullError");
+      return deploy({ image: "shop/web:typo" }, { wait: true });
+    });
+    await step("Ask why it is stuck", EXIT.ok, () => describe(session, web));
+    await step("Take it back", EXIT.ok, () => undo(session, web, { wait: true }));
+    return EXIT.ok;
+  } finally {
+    await cluster.close();
+  }
+}

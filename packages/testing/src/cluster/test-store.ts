@@ -13,6 +13,8 @@ import {
 const HISTORY_LIMIT = 100_000;
 const TOUCH_LABEL = "testing.deploywright/touched";
 
+const keyOf = ({ apiVersion, kind }: Query): string => `${groupOf(apiVersion)} ${kind}`;
+
 class CountingBackend extends MemoryBackend {
   latest = 1;
 
@@ -48,6 +50,11 @@ export class TestStore {
   /** Rises with every change. */
   get revision(): number {
     return this.backend.latest;
+  }
+
+  /** Whether an object of the kind has ever existed. */
+  hasHeld(kind: Query): boolean {
+    return this.kinds.has(keyOf(kind));
   }
 
   /** Every object, of every kind. */
@@ -98,7 +105,7 @@ export class TestStore {
 
   private note(object: KubeObject): KubeObject {
     const { apiVersion, kind, metadata } = object;
-    this.kinds.set(`${groupOf(apiVersion)} ${kind}`, { apiVersion, kind });
+    this.kinds.set(keyOf(object), { apiVersion, kind });
     this.uids.add(metadata.uid!);
     return object;
   }

@@ -65,7 +65,7 @@ export async function syncJob(round: Round, job: Job): Promise<void> {
     ending = TIMED_OUT;
 
   const wanted = ending || suspend ? 0 : Math.max(0, Math.min(parallelism, remaining));
-  for (let count = active.length; count < wanted; count++) await createPod(round, job, template);
+  for (let count = active.length; count < wanted; count++) if (await createPod(round, job, template)) break;
   for (const pod of byExpendability(active).slice(0, Math.max(0, active.length - wanted))) await round.delete(pod);
   const { types = [], ...cause } = ending ?? {};
   await round.setStatus(job, {

@@ -9,6 +9,8 @@ import {
 } from "@deploywright/core";
 import { controlledBy, isTerminating, POD, type Round, type Subject } from "./round.js";
 
+const MAX_PODS = 2000;
+
 export const hasEnded = ({ status }: Pod): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
 
 export const isActive = (pod: Pod): boolean => !hasEnded(pod) && !isTerminating(pod);
@@ -41,6 +43,9 @@ export async function createPod(
     ownerReferences: [controlledBy(owner)],
   };
   try {
+    if (round.count(POD) >= MAX_PODS) {
+      throw new DeploywrightError("Forbidden", `the simulation makes at most ${MAX_PODS} pods. Use fewer replicas.`);
+    }
     await round.create<Pod>({ ...POD, metadata, spec: { ...template.spec, ...identity.spec } });
     return undefined;
   } catch (error) {

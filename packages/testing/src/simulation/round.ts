@@ -68,6 +68,11 @@ export class Round {
     return [...objects.values()] as T[];
   }
 
+  /** How many objects of a kind that has been listed there are. */
+  count({ kind }: KindRef): number {
+    return this.kinds.get(kind)?.size ?? 0;
+  }
+
   /** The objects that an owner controls, once it has adopted the orphans that match and released those that do not. */
   async claim<T extends Subject>(
     owner: Subject & { spec: { selector: LabelSelectorInput } },
@@ -135,8 +140,10 @@ export class Round {
     object: T,
     fieldManager: string,
   ): Promise<T> {
+    // The server keeps the managedFields that it has, and they are most of an object.
+    const body = { ...object, metadata: { ...object.metadata, managedFields: undefined } };
     const written = await callHost(verb === "create" ? verb : "update", undefined, () =>
-      this.client[verb](object as KubeObject, { fieldManager, signal: this.signal }),
+      this.client[verb](body as KubeObject, { fieldManager, signal: this.signal }),
     );
     if (written.metadata.resourceVersion !== object.metadata.resourceVersion) this.changes++;
     this.remember(written);

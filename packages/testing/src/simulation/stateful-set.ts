@@ -75,9 +75,9 @@ async function movePods(
 
   for (let ordinal = start; ordinal < start + replicas; ordinal++) {
     const pod = byOrdinal.get(ordinal);
-    if (!pod) await createMember(round, set, ordinal, ordinal < firstUpdated ? current : update);
-    else if (hasEnded(pod)) await round.delete(pod);
-    if (inOrder && !isHealthy(pod)) return;
+    const refusal = !pod && (await createMember(round, set, ordinal, ordinal < firstUpdated ? current : update));
+    if (pod && hasEnded(pod)) await round.delete(pod);
+    if (refusal || (inOrder && !isHealthy(pod))) return;
   }
   for (const pod of pods.filter((pod) => ordinalOf(pod) < start || ordinalOf(pod) >= start + replicas)) {
     await round.delete(pod);
@@ -94,12 +94,13 @@ async function movePods(
   }
 }
 
+/** Creates a pod and its claims. If the pod is refused, resolves to the reason. */
 async function createMember(
   round: Round,
   set: StatefulSet,
   ordinal: number,
   revision: ControllerRevision,
-): Promise<void> {
+): Promise<string | undefined> {
   const { selector, serviceName, volumeClaimTemplates = [] } = set.spec;
   const name = `${set.metadata.name}-${ordinal}`;
   const stored = await storedClaims(round, set, name);
@@ -127,7 +128,7 @@ async function createMember(
     "statefulset.kubernetes.io/pod-name": name,
     "apps.kubernetes.io/pod-index": String(ordinal),
   };
-  await createPod(round, set, template, {
+  return createPod(round, set, template, {
     name,
     labels,
     spec: { hostname: name, subdomain: serviceName, volumes: [...claimed, ...others] },

@@ -22,5 +22,7 @@ describe.each([
   ["kube-apiserver", () => plane.client],
 ])("%s", (_, clientOf) => {
   test.each(clientContract())("$name", ({ run }) => expect(run(clientOf())).resolves.toBeUndefined());
-  describe("registry", () => testRegistry(clientOf));
+  describe("registry", () => {
+    testRegistry(clientOf);
+  });
 });

@@ -233,6 +233,43 @@ const SAMPLES: Sample[] = [
       rules: pick(undefined, [{ apiGroups: [""], resources: ["pods"], verbs: pick(["get"], ["get", "list"]) }]),
     }),
   },
+  {
+    apiVersion: "v1",
+    kind: "Pod",
+    fields: ["status.phase=Pending", "spec.nodeName=", "spec.restartPolicy!=Always"],
+    body: (pick) => ({
+      spec: { containers: [{ name: "app", image: pick("web:1", "web:2"), resources: { limits: { cpu: 1 } } }] },
+    }),
+    status: (pick) => ({ phase: pick("Pending", "Running"), conditions: conditions(pick) }),
+  },
+  {
+    apiVersion: "batch/v1",
+    kind: "CronJob",
+    body: (pick) => ({
+      spec: { schedule: pick("@daily", "0 * * * *"), jobTemplate: { spec: { template: template(pick, "Never") } } },
+    }),
+    status: (pick) => ({ lastScheduleTime: pick(undefined, "2026-01-01T00:00:00Z") }),
+  },
+  {
+    apiVersion: "autoscaling/v2",
+    kind: "HorizontalPodAutoscaler",
+    body: (pick) => ({
+      spec: {
+        scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" },
+        maxReplicas: pick(2, 3),
+        behavior: pick(undefined, {}),
+      },
+    }),
+    status: (pick) => ({ desiredReplicas: pick(0, 2), conditions: conditions(pick) }),
+  },
+  {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "Ingress",
+    body: (pick) => ({
+      spec: { defaultBackend: { service: { name: "web", port: pick<object>({ number: 80 }, { name: "http" }) } } },
+    }),
+    status: (pick) => ({ loadBalancer: { ingress: pick(undefined, [{ hostname: "example.com" }]) } }),
+  },
 ];
 
 const NAMES = ["a", "a-b", "b"];

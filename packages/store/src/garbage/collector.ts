@@ -24,7 +24,7 @@ import { serverRulesOf } from "../kinds/server-rules.js";
 import { trackFields } from "../managed-fields/managed-fields.js";
 import { load, type Store } from "../store.js";
 import { tryDelete } from "../write/delete.js";
-import { save, saveOrFinishDeletion } from "../write/save.js";
+import { remove, save, saveOrFinishDeletion } from "../write/save.js";
 import { type Chore, FOREGROUND, isChore, isHeldBy, locate, ORPHAN, ownerState } from "./ownership.js";
 
 /**
@@ -62,6 +62,10 @@ async function doChore(store: Store, { ref, uid, unblocked }: Chore): Promise<vo
 /** Does what the cluster's own finalizers on a terminating object stand for. */
 async function finalize(store: Store, object: KubeObject): Promise<void> {
   const [ref, uid] = [refOf(object), object.metadata.uid!];
+  if (!object.metadata.finalizers) {
+    // With no kubelet to wait for, a graceful deletion ends as soon as it has begun.
+    return untilDone(store, ref, async (marked) => marked.metadata.uid !== uid || remove(store, marked));
+  }
   if (isHeldBy(ORPHAN, object)) {
     await forEachDependent(store, uid, (dependent) => keepOwners(store, dependent, (owner) => owner.uid !== uid));
     await dropFinalizer(store, ref, uid, ORPHAN);

@@ -12,6 +12,7 @@ type Admitted = {
 };
 
 export const pod: ServerRules<Pod> = {
+  isGraceful: true,
   statusIgnores: ["ownerReferences"],
   selectableFields: {
     "spec.host": (object) => (getIn(object, ["spec", "nodeName"]) as string | undefined) ?? "",

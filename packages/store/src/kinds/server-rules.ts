@@ -27,6 +27,8 @@ export interface ServerRules<T = KubeObject> {
   readonly needsResourceVersion?: boolean;
   /** What a delete does when it names no propagation. Default Background. */
   readonly propagation?: Propagation;
+  /** A delete always marks it as terminating first, which watchers see. */
+  readonly isGraceful?: boolean;
   /** A finalizer that one of the cluster's controllers lifts, which the store does at once. */
   readonly protection?: string;
   /** The metadata that a status write cannot change. */
@@ -62,7 +64,11 @@ const RULES = new Map<string, ServerRules>([
     "/Namespace",
     {
       selectableFields: { "status.phase": "" },
-      prepareCreate: (namespace) => void (namespace.status = { phase: "Active" }),
+      prepareCreate(namespace) {
+        namespace.status = { phase: "Active" };
+        // A generated name was not known when the request was decoded.
+        (namespace.metadata.labels ??= {})["kubernetes.io/metadata.name"] = namespace.metadata.name;
+      },
       // Its finalizers have a subresource of their own.
       prepareUpdate: (next, current) => void (next.spec = current.spec),
     },

@@ -88,3 +88,21 @@ test("closing the client ends a waiting watch", async () => {
   await client.close();
   expect((await next).done).toBe(true);
 });
+
+test("a deleted Pod is seen terminating, and is gone when the delete resolves", async () => {
+  const client = createMemoryClient();
+  const pods = { ...CONFIG_MAPS, kind: "Pod" };
+  await client.create({
+    ...widget("a", { containers: [{ name: "app", image: "web:1" }] }),
+    apiVersion: "v1",
+    kind: "Pod",
+  });
+  const watch = await open(client, pods);
+  await client.delete({ ...pods, name: "a" });
+  expect((await client.list(pods)).items).toEqual([]);
+  const object = { metadata: { deletionTimestamp: expect.any(String) } };
+  expect([(await watch.next()).value, (await watch.next()).value]).toMatchObject([
+    { type: "MODIFIED", object },
+    { type: "DELETED", object },
+  ]);
+});

@@ -1,4 +1,4 @@
-import { equal, formatTime, type KubeObject, quote, type Ref } from "@deploywright/core";
+import { equal, formatTime, type KubeObject, type ObjectMeta, quote, type Ref } from "@deploywright/core";
 import type { DeleteOptions, Propagation } from "@deploywright/operations";
 import { FOREGROUND, ORPHAN } from "../garbage/ownership.js";
 import { serverRulesOf } from "../kinds/server-rules.js";
@@ -40,10 +40,12 @@ export async function tryDelete(
   const wanted = propagation ? FINALIZERS[propagation] : (before.find(isOurs) ?? FINALIZERS[fallback]);
   const finalizers = before.filter((finalizer) => !isOurs(finalizer) || finalizer === wanted);
   if (wanted && !finalizers.includes(wanted)) finalizers.push(wanted);
-  if (finalizers.length === 0) return remove(store, current);
+  const needsMark = deletionTimestamp === undefined && serverRulesOf(current).isGraceful;
+  if (finalizers.length === 0 && !needsMark) return remove(store, current);
   if (deletionTimestamp !== undefined && equal(finalizers, before)) return true;
 
-  const metadata = { ...current.metadata, finalizers, deletionGracePeriodSeconds: 0 };
+  const metadata: ObjectMeta = { ...current.metadata, finalizers, deletionGracePeriodSeconds: 0 };
+  if (finalizers.length === 0) delete metadata.finalizers;
   if (deletionTimestamp === undefined) {
     metadata.deletionTimestamp = formatTime(store.clock.now());
     if (generation) metadata.generation = generation + 1;

@@ -88,14 +88,17 @@ export const WATCH_CLAUSES: readonly Clause[] = [
       await t.create(t.configMap("a"));
       const ending = new AbortController();
       t.signal.addEventListener("abort", () => ending.abort());
-      for await (const _ of t.host.watch(t.query(), { signal: ending.signal })) setTimeout(() => ending.abort(), 10);
+      for await (const { type } of t.host.watch(t.query(), { signal: ending.signal })) {
+        if (type === "ADDED") setTimeout(() => ending.abort(), 10);
+      }
       assertThat(ending.signal.aborted, "the watch ended by itself");
     },
   },
   {
     name: "a watch with a bad selector is a BadRequest",
     needs: ["watch"],
-    check: async (t) =>
-      void (await assertRefused(t.events(t.query("tier in"), undefined, 1), "BadRequest", "the watch")),
+    async check(t) {
+      await assertRefused(t.events(t.query("tier in"), undefined, 1), "BadRequest", "the watch");
+    },
   },
 ];

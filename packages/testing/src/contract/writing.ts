@@ -42,7 +42,9 @@ export const WRITE_CLAUSES: readonly Clause[] = [
   {
     name: "an update of a missing object is NotFound",
     needs: [],
-    check: async (t) => void (await assertRefused(t.update(t.configMap("missing")), "NotFound", "the update")),
+    async check(t) {
+      await assertRefused(t.update(t.configMap("missing")), "NotFound", "the update");
+    },
   },
   {
     name: "arguments are left alone, and changing an argument or a result changes nothing stored",

@@ -32,7 +32,7 @@ const statefulSet = (more = {}) => ({
 const readPods = { apiGroups: [""], resources: ["pods"], verbs: ["get"] };
 
 /** Per kind: states that it can go through in any order, and changes from the first that it refuses. */
-const KINDS: [string, string, object[], [object, string, string][]][] = [
+export const KINDS: [string, string, object[], [object, string, string][]][] = [
   [
     "v1",
     "Service",

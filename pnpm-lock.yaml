@@ -48,6 +48,9 @@ importers:
       esbuild:
         specifier: 0.28.2
         version: 0.28.2
+      expect:
+        specifier: 30.5.2
+        version: 30.5.2
       fast-check:
         specifier: 4.11.1
         version: 4.11.1

@@ -22,10 +22,13 @@ async function tool(line: string, objects: object[] = [], flags = ["--kubeconfig
     ended = { code: error?.code ?? 0, output: stdout + stderr };
   });
   child.stdin?.on("error", () => {}).end(objects.map((object) => JSON.stringify(object)).join("\n---\n"));
-  return eventually(async () => {
-    await markPodsReady(plane.client, "default");
-    return ended ?? false;
-  }).finally(() => child.kill());
+  return eventually(
+    async () => {
+      await markPodsReady(plane.client, "default");
+      return ended ?? false;
+    },
+    { intervalMs: 250 },
+  ).finally(() => child.kill());
 }
 
 const exits = (code: number, output: RegExp) => ({ code, output: expect.stringMatching(output) });

@@ -63,7 +63,8 @@ async function expectSameStatus(ref: Ref): Promise<string> {
   const { state, message } = rolloutStatus(object);
   const waiting = object.spec.paused ? "paused" : "progressing";
   expect(state).toBe(theirs.startsWith("error") ? "failed" : theirs.startsWith("Waiting") ? waiting : "complete");
-  if (state === waiting) expect(counts(message.slice(message.indexOf(":")))).toEqual(counts(theirs));
+  const countsWhileWaiting = (text: string) => (state === waiting ? counts(text) : []);
+  expect(countsWhileWaiting(message.slice(message.indexOf(":")))).toEqual(countsWhileWaiting(theirs));
   return state;
 }
 
@@ -144,14 +145,6 @@ describe.each(KINDS)("a %s agrees with kubectl", (kind) => {
     await expect(waitForRollout(plane.client, ours, { timeoutMs: 300 })).rejects.toMatchObject({ reason: "Timeout" });
     expect(await expectSameStatus(ours)).toBe("progressing");
 
-    if (kind === "Deployment") {
-      const setDeadline = (progressDeadlineSeconds: number) => patch(ours, { spec: { progressDeadlineSeconds } });
-      await setDeadline(1);
-      await expect(waitForRollout(plane.client, ours)).rejects.toMatchObject({ reason: "RolloutFailed" });
-      expect(await expectSameStatus(ours)).toBe("failed");
-      await setDeadline(600);
-    }
-
     const { object } = await undoRollout(plane.client, ours);
     await on(theirs, "rollout", "undo");
     await Promise.all([waitForRollout(plane.client, object), finish(ours), finish(theirs)]);
@@ -231,13 +224,14 @@ describe("a held rollout agrees with kubectl", () => {
   });
 });
 
-test("a wait after an undo is not failed by the deadline that the undone revision missed", async () => {
+test("a missed deadline fails as in kubectl, but not a wait after the undo", async () => {
   const ref = await start("Deployment", { replicas: 1 });
   await finish(ref);
   await setImage(ref, "bad:2");
   await expectSameHistory(ref, ["web:1", "bad:2"]);
   await patch(ref, { spec: { progressDeadlineSeconds: 1 } });
   await expect(waitForRollout(plane.client, ref)).rejects.toMatchObject({ reason: "RolloutFailed" });
+  expect(await expectSameStatus(ref)).toBe("failed");
 
   // Every version of the object is judged, as by a reader that misses none.
   const { object } = await undoRollout(plane.client, ref);

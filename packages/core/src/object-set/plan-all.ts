@@ -24,7 +24,7 @@ type Planned = ObjectOutcome<Plan<KubeObject>>;
  */
 export function planAll<T extends ObjectInput>(
   desired: readonly T[],
-  live: readonly (ObjectInput | undefined | null)[] = [],
+  live: readonly (object | undefined | null)[] = [],
   options: PlanAllOptions = {},
 ): Result<SetPlan> {
   return attempt(() => {

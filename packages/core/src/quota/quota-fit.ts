@@ -52,7 +52,7 @@ const COUNTED_BY_PLAIN_NAME = ["configmaps", "secrets", "services", "persistentv
  * the object's own count, each under the quota's scopes. Using less always fits, even in a quota that is overdrawn.
  */
 export function quotaFit(
-  desired: ObjectInput,
+  desired: object,
   live: object | null | undefined,
   quotas: readonly object[],
   options: ResourceOptions = {},

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { DeploywrightError, planAll, reconcile, reconcileAll, type SetResult, unwrap } from "deploywright";
+import { DeploywrightError, planAll, reconcile, reconcileAll, unwrap } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { createTestClock } from "deploywright/testing";
 import {
@@ -141,7 +141,7 @@ describe("a trigger whose source is in the set", () => {
     const planned = unwrap(planAll(app("two"), live, auto));
     expect(writes).toHaveLength(3);
     const real = await reconcileAll(client, app("two"), auto);
-    const reports = ({ results }: SetResult | typeof planned) =>
+    const reports = ({ results }: { results: any[] }) =>
       results.map(({ action, changes, rollout }: any) => ({ action, changes, rollout }));
     expect(actions(real)).toEqual(["db update", "settings none", "web update"]);
     expect([reports(dry), reports(planned)]).toEqual([reports(real), reports(real)]);

@@ -11,8 +11,11 @@ import {
   rolloutHistory,
   scaleWorkload,
   undoRollout,
+  waitForRollout,
 } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
+import { runDeploymentConfigControllers } from "deploywright/runtime";
+import { createTestCluster } from "deploywright/testing";
 import { inNamespace, observed, workload } from "../../../../test/support/deploy-tools.js";
 
 const web = { namespace: "shop", name: "web" };
@@ -52,6 +55,7 @@ test("every operation names a missing workload, and refuses a target without a n
     describeDeployment,
     rolloutHistory,
     undoRollout,
+    waitForRollout,
     restartRollout,
     resumeRollout,
   ]) {
@@ -80,4 +84,30 @@ test("Deployments are listed by name, descending unless asked, and deleted in th
   await deleteDeployment(deleter, web);
   await deleteDeployment(deleter, declared, { propagation: "Orphan" });
   expect(sent).toEqual([{ propagation: "Background" }, { propagation: "Orphan" }]);
+});
+
+test("a DeploymentConfig is waited for, listed, undone and restarted under its own controllers", async () => {
+  const cluster = createTestCluster();
+  const { client, clock } = cluster;
+  cluster.run({ run: (signal: AbortSignal) => runDeploymentConfigControllers({ client, clock, signal }) });
+  cluster.setPodBehavior({ image: "bad:2" }, "unready");
+  const finish = async (write: Promise<{ object: any }>) =>
+    cluster.until(waitForRollout(client, (await write).object, { clock }).then(({ status }) => status));
+  const config = (image: string) => ({
+    apiVersion: "apps.openshift.io/v1",
+    kind: "DeploymentConfig",
+    metadata: web,
+    spec: { replicas: 2, template: workload("Deployment", "web", image).spec.template },
+  });
+  const target = { ...web, kind: "DeploymentConfig" };
+  try {
+    expect(await finish(reconcile(client, config("web:1")))).toMatchObject({ latestVersion: 1, availableReplicas: 2 });
+    await expect(finish(reconcile(client, config("bad:2")))).rejects.toMatchObject({ reason: "RolloutFailed" });
+    expect(await finish(undoRollout(client, target))).toMatchObject({ latestVersion: 3, updatedReplicas: 2 });
+    expect(await finish(restartRollout(client, target))).toMatchObject({ latestVersion: 4, updatedReplicas: 2 });
+    const history = await rolloutHistory(client, target);
+    expect(history.flatMap(({ images }) => images)).toEqual(["web:1", "bad:2", "web:1", "web:1"]);
+  } finally {
+    await cluster.close();
+  }
 });

@@ -1,4 +1,7 @@
 import {
+  type DeploymentConfig,
+  DeploywrightError,
+  describeRef,
   EDITABLE_KINDS,
   isLeft,
   isRight,
@@ -8,13 +11,17 @@ import {
   planResume,
   planScale,
   planUndo,
+  type Ref,
   type Result,
   revisionKindOf,
+  rollbackTarget,
+  ROLLING_KINDS,
   unwrap,
   type WorkloadEdit,
 } from "@deploywright/core";
+import { rollBackDeploymentConfig } from "../deployment-config/commands.js";
 import { callHost } from "../port/host-error.js";
-import { type Client, DIRECT_FIELD_MANAGER, type Lister } from "../port/ports.js";
+import { type Client, DIRECT_FIELD_MANAGER, type Lister, type StatusWriter } from "../port/ports.js";
 import { retryOnConflict } from "../port/retry.js";
 import { listSelected } from "./history.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
@@ -55,13 +62,16 @@ async function editWorkload<Decided extends WorkloadEdit>(
 
 /**
  * Takes a Deployment, StatefulSet or DaemonSet back to `toRevision`, or to the one before the newest.
- * `revision` is the one restored; its controller then renumbers it.
+ * `revision` is the one restored; its controller then renumbers it. A DeploymentConfig goes to
+ * `rollBackDeploymentConfig`, which needs `updateStatus`.
  */
-export function undoRollout(
-  client: Pick<Client, "get" | "update"> & Lister,
+export async function undoRollout(
+  client: Pick<Client, "get" | "update"> & Lister & Partial<StatusWriter>,
   target: WorkloadTarget,
   options: EditOptions & { toRevision?: number } = {},
 ): Promise<EditResult & { revision: number }> {
+  const ref = targetRef(target, ROLLING_KINDS, "undo");
+  if (ref.kind === "DeploymentConfig") return undoConfigRollout(client, ref, options);
   let { toRevision } = options;
   return editWorkload(client, target, "undo", options, async (live) => {
     const candidates = await listSelected(client, live, revisionKindOf(live.kind), options.signal);
@@ -70,6 +80,21 @@ export function undoRollout(
     if (isRight(decision)) toRevision = decision.right.revision;
     return decision;
   });
+}
+
+async function undoConfigRollout(
+  client: Pick<Client, "get" | "update"> & Partial<StatusWriter>,
+  ref: Ref,
+  { toRevision, fieldManager = DIRECT_FIELD_MANAGER, signal }: EditOptions & { toRevision?: number },
+): Promise<EditResult & { revision: number }> {
+  if (!client.updateStatus) {
+    throw new DeploywrightError("Unsupported", `${describeRef(ref)}: cannot undo, as the client has no updateStatus`);
+  }
+  const config = await readExisting<DeploymentConfig>(client, ref, { fresh: true, signal });
+  const revision = rollbackTarget(config, toRevision);
+  const options = { toVersion: revision, fieldManager, signal };
+  const object = await rollBackDeploymentConfig(client as typeof client & StatusWriter, ref, options);
+  return { changed: true, revision, object };
 }
 
 /** Replaces every pod of a Deployment, StatefulSet, DaemonSet or DeploymentConfig. The planner keeps the stamp. */

@@ -68,7 +68,8 @@ export async function waitForRollout(
 
   async function follow(): Promise<KubeObject> {
     const expected = { uid: getIn(target, ["metadata", "uid"]), generation: getIn(target, ["metadata", "generation"]) };
-    const nextChange = timeoutMs === 0 ? timeOut : changesOf(client, ref, clock, options.pollIntervalMs, stop.signal);
+    const nextChange =
+      timeoutMs === 0 ? async () => timeOut() : changesOf(client, ref, clock, options.pollIntervalMs, stop.signal);
     for (let reported: string | undefined; ; await nextChange()) {
       stop.signal.throwIfAborted();
       const seen = await observe(client, ref, expected, stop.signal).catch((error: unknown) => {

@@ -19,7 +19,8 @@ import {
 import type { Client, Deleter, Lister } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { type MaybeReconciled, reconcile } from "../reconcile/reconcile.js";
-import { sleep, systemClock } from "../time/clock.js";
+import { clockOf } from "../rollout/client-clock.js";
+import { sleep } from "../time/clock.js";
 import { type ObjectResult, type ReconcileAllOptions, startPass } from "./pass.js";
 import { mapLimited } from "./pool.js";
 import { prune } from "./prune.js";
@@ -102,7 +103,7 @@ async function reconcileMember(
   member: Member,
   sources: SetSources,
   isDefinedBySet: boolean,
-  { dryRun, signal, logger, clock = systemClock }: ReconcileAllOptions,
+  { dryRun, signal, logger, clock = clockOf(client) }: ReconcileAllOptions,
 ): Promise<MaybeReconciled<KubeObject>> {
   const view: Host = {
     async get(ref, reading) {

@@ -23,6 +23,7 @@ import { rollBackDeploymentConfig } from "../deployment-config/commands.js";
 import { callHost } from "../port/host-error.js";
 import { type Client, DIRECT_FIELD_MANAGER, type Lister, type StatusWriter } from "../port/ports.js";
 import { retryOnConflict } from "../port/retry.js";
+import { clockOf } from "./client-clock.js";
 import { listSelected } from "./history.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
 
@@ -103,7 +104,9 @@ export function restartRollout(
   target: WorkloadTarget,
   options: EditOptions & { now?: Date | number } = {},
 ): Promise<EditResult> {
-  return editWorkload(client, target, "restart", options, (live) => planRestart(live, options.now ?? Date.now()));
+  return editWorkload(client, target, "restart", options, (live) =>
+    planRestart(live, options.now ?? clockOf(client).now()),
+  );
 }
 
 /** Stops a Deployment or DeploymentConfig from rolling out template changes. */

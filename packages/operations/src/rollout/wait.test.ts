@@ -106,3 +106,11 @@ test("a watch that is refused leaves polling", async () => {
   await clock.advance(1000);
   expect(await waiting).toEqual(version(1, 2));
 });
+
+test("it waits by the client's own clock", async () => {
+  const clock = createTestClock();
+  const client = { clock, get: async () => version(1, 0) };
+  const waiting = waitForRollout(client, web, { timeoutMs: 600_000, pollIntervalMs: 60_000 }).catch((error) => error);
+  await clock.advance(600_000);
+  expect(await waiting).toMatchObject({ reason: "Timeout" });
+});

@@ -16,7 +16,8 @@ import {
 } from "@deploywright/core";
 import type { Client, Watcher } from "../port/ports.js";
 import { readObject } from "../port/read.js";
-import { type Clock, systemClock } from "../time/clock.js";
+import type { Clock } from "../time/clock.js";
+import { clockOf } from "./client-clock.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
 
 /** Options of {@link waitForRollout}. */
@@ -28,6 +29,7 @@ export type WaitOptions = {
   /** The longest time between two reads. Default 1 s, or 15 s while a watch reports changes. */
   pollIntervalMs?: number;
   signal?: AbortSignal;
+  /** Default: the client's `clock` if it has one, as a test cluster's does, else the system's. */
   clock?: Clock;
 };
 
@@ -48,7 +50,7 @@ export async function waitForRollout(
   target: WorkloadTarget,
   options: WaitOptions = {},
 ): Promise<KubeObject> {
-  const { timeoutMs = Infinity, signal, clock = systemClock } = options;
+  const { timeoutMs = Infinity, signal, clock = clockOf(client) } = options;
   const ref = targetRef(target, ROLLING_KINDS, "wait for a rollout");
   if (!(timeoutMs >= 0) || !((options.pollIntervalMs ?? POLL_MS) > 0)) {
     throw new DeploywrightError("BadRequest", "timeoutMs must be 0 or more, and pollIntervalMs more than 0");

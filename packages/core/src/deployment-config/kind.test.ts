@@ -11,11 +11,22 @@ import {
   template,
 } from "../../../../test/support/deployment-configs.js";
 
-/** Stores exactly what was sent, as a CRD does, and keeps no managedFields. */
+/** Stores exactly what was sent, and keeps no managedFields. */
 function verbatimHost(): any {
   let stored: any;
   const put = async (object: any) => (stored = JSON.parse(JSON.stringify(object)));
   return { get: async () => stored, create: put, update: put };
+}
+
+/** Fills in defaults as OpenShift does, and credits them to the writer. */
+function defaultingHost(): any {
+  const client = createMemoryClient();
+  const filled = (object: any) => ({ ...object, spec: (normalize(object) as any).spec });
+  return {
+    get: (ref: any) => client.get(ref),
+    create: (object: any, options: any) => client.create(filled(object), options),
+    update: (object: any, options: any) => client.update(filled(object), options),
+  };
 }
 
 const streams = [stream("web", { latest: "registry.example/web@sha256:1" })];
@@ -24,11 +35,12 @@ const following = (spec: object = {}) =>
 const containerOf = ({ object }: any) => object.spec.template.spec.containers[0];
 
 describe.each([
-  ["a server that fills in defaults", createMemoryClient, "shared"],
-  ["a server that fills in defaults", createMemoryClient, "exclusive"],
-  ["a server that stores what was sent", verbatimHost, "shared"],
-  ["a server that stores what was sent", verbatimHost, "exclusive"],
-] as const)("on %s (%#)", (_, createClient, mode) => {
+  ["a server that fills in defaults", "shared", defaultingHost],
+  ["a server that fills in defaults", "exclusive", defaultingHost],
+  ["a CRD", "shared", createMemoryClient],
+  ["a CRD", "exclusive", createMemoryClient],
+  ["a bare host", "shared", verbatimHost],
+] as const)("on %s, %s", (_, mode, createClient) => {
   async function resolved(desired: any, options: object = {}) {
     const client = createClient();
     const apply = (next: any) => reconcile(client, next, { mode, ...options });
@@ -112,6 +124,11 @@ describe.each([
       }
     }
   });
+});
+
+test("the memory client stores a config as a CRD does: unchecked, and without defaults or status", async () => {
+  const { spec, status } = await createMemoryClient().create({ ...manifest(), spec: { triggers: 7, future: [] } });
+  expect([spec, status]).toEqual([{ triggers: 7, future: [] }, undefined]);
 });
 
 test("plan refuses an invalid config before any write", () => {

@@ -124,6 +124,7 @@ export const deploymentConfig = kindRules<DeploymentConfig>({
     type: "openshift.DeploymentConfig",
     table: TABLE,
   },
+  servedAsCustom: true,
   hasGeneration: true,
   templatePath: ["spec", "template"],
   types: {

@@ -19,6 +19,8 @@ export type KindRules<T = KubeObject> = {
   readonly kind: string;
   /** For a kind that the generated table lacks: its own types, and the name of the root one. */
   readonly resource?: Resource & { readonly table: FieldTable };
+  /** Plain Kubernetes serves it through a CRD, which applies none of these rules. */
+  readonly servedAsCustom?: boolean;
   readonly types?: RulesByType;
   /** `types` leaves out some of the server's defaults, so a field that we did not declare may be one. */
   readonly defaultsUnknown?: boolean;

@@ -9,7 +9,7 @@ import { pathOf } from "../schema/items.js";
 import { Misfit, readBySchema, type ReadOptions } from "../schema/read.js";
 import type { StructSchema } from "../schema/schema.js";
 import type { Kind } from "./kind.js";
-import { kindOf } from "./registry.js";
+import { kindOf, servedKindOf } from "./registry.js";
 
 /** An object as messages name it, even a malformed one. */
 export function describeInput(input: unknown): string {
@@ -82,9 +82,10 @@ export function normalize<T extends ObjectInput>(object: T): Stored<T> {
 /** A request body as the server reads it: types checked (400), unknown fields dropped, defaults filled, status kept. */
 export function decodeAsServer(input: unknown, onUnknownField?: (path: string) => void): KubeObject {
   const onUnknown: ReadOptions["onUnknown"] = onUnknownField && ((position) => onUnknownField(formatPath(position)));
+  const { kind } = kindOfInput(input, "BadRequest");
   return readAsKind(
     input,
-    kindOfInput(input, "BadRequest"),
+    servedKindOf((input as KubeObject).apiVersion, kind),
     { keepAssigned: true, dropUnknown: true, onUnknown },
     "BadRequest",
   );

@@ -45,6 +45,15 @@ export function kindOf(apiVersion: string, kind: string): Kind {
   return result;
 }
 
+/** A kind as kube-apiserver treats it: without our rules, if it takes a CRD to serve it. */
+export function servedKindOf(apiVersion: string, kind: string): Kind {
+  const known = kindOf(apiVersion, kind);
+  if (!known.servedAsCustom) return known;
+  const { plural, namespaced, hasStatus } = known;
+  const schema = (customSchema ??= compileRoot(undefined, {}));
+  return { apiVersion, kind, plural, namespaced, hasStatus, hasGeneration: true, defaultsUnknown: true, schema };
+}
+
 function guessPlural(kind: string): string {
   const singular = kind.toLowerCase();
   if (/(?:s|x|z|ch|sh)$/.test(singular)) return `${singular}es`;

@@ -7,7 +7,7 @@ import { Check, type Violation } from "./check.js";
 import type { Kind } from "./kind.js";
 import { validateMetadata } from "./metadata.js";
 import { describeInput } from "./normalize.js";
-import { kindOf } from "./registry.js";
+import { servedKindOf } from "./registry.js";
 
 const MOST_LISTED = 5;
 
@@ -50,7 +50,7 @@ export function violationError(
 
 /** Refuses what the server would, as it would: 422 Invalid, with its paths. Both objects come from `decodeAsServer`. */
 export function assertValid(object: KubeObject, current?: KubeObject): void {
-  const kind = kindOf(object.apiVersion, object.kind);
+  const kind = servedKindOf(object.apiVersion, object.kind);
   const violations = [...findViolations(object, kind), ...(current ? findUpdateViolations(object, current, kind) : [])];
   if (violations.length > 0)
     throw violationError("Invalid", object, violations, (violation) => serverFieldOf(violation, kind.schema));

@@ -31,5 +31,5 @@ export function scaleAndAwait(rollout: Rollout, count: number): Outcome {
   const replicas = Math.min(rollout.desired, Math.max(count, replicasOf(deployment)));
   if (replicas !== replicasOf(deployment)) return { state: "working", replicas, progress: { movedAt: now } };
   const available = availableOf(deployment);
-  return available >= count ? DONE : waitFor(rollout, `new pods to become available (${available} of ${count} are)`);
+  return available >= count ? DONE : waitFor(rollout, `new pods: ${available} of ${count} are available`);
 }

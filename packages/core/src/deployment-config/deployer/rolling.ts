@@ -26,7 +26,7 @@ export function roll(rollout: Rollout): Outcome {
   if (now < restedAt) return { state: "working", wakeAt: restedAt };
   const actions = lower(rollout);
   if (actions.length > 0) return { state: "working", actions, wakeAt: Math.max(now + 1000, timeoutAt(rollout)) };
-  return waitFor(rollout, `new pods to become available (${availableOf(deployment)} of ${current} are)`);
+  return waitFor(rollout, `new pods: ${availableOf(deployment)} of ${current} are available`);
 }
 
 function boundsOf({ strategy, desired }: Rollout): { most: number; least: number } {

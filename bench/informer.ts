@@ -1,13 +1,16 @@
 // Our informer beside client-node's, each in its own process: a list of 5,000 Deployments, then a change to each.
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { KubeObject } from "deploywright";
 import { createKubernetesClient } from "deploywright/kubernetes";
 import { createInformer } from "deploywright/runtime";
 import { startControlPlane } from "deploywright/testing";
 import { fleet, inFlight } from "./runtime/fleet.js";
-import { cpuTimer, forkSelf, liveHeapMb, nextMessage } from "./runtime/measure.js";
+import { cpuTimer, forkSelf, liveHeapMb, median, nextMessage } from "./runtime/measure.js";
 
 const COUNT = 5000;
+const ROUNDS = 5;
+const CONTENDERS = ["ours", "client-node"];
 const namespace = "default";
 
 type Cost = { cpuMs: number; heapMb: number };
@@ -48,9 +51,9 @@ async function follow(contender: string, kubeconfig: string): Promise<void> {
 
 function print(phase: string, [ours, theirs]: Cost[]): void {
   if (ours === undefined || theirs === undefined) return;
-  const line = (field: keyof Cost, unit: string, target: number): string =>
-    `${ours[field].toFixed(0)} ${unit} beside ${theirs[field].toFixed(0)} ${unit}: ${(ours[field] / theirs[field]).toFixed(2)}x (target: ${target}x)`;
-  console.log(`${phase}\n  heap  ${line("heapMb", "MB", 0.4)}\n  CPU   ${line("cpuMs", "ms", 0.6)}`);
+  const line = (field: keyof Cost, unit: string): string =>
+    `${ours[field].toFixed(0)} ${unit} beside ${theirs[field].toFixed(0)} ${unit}: ${(ours[field] / theirs[field]).toFixed(2)}x`;
+  console.log(`${phase}\n  heap  ${line("heapMb", "MB")}\n  CPU   ${line("cpuMs", "ms")}`);
 }
 
 async function main(): Promise<void> {
@@ -58,14 +61,20 @@ async function main(): Promise<void> {
   try {
     const stored: KubeObject[] = [];
     await inFlight(fleet(COUNT, namespace), async (manifest) => stored.push(await plane.client.create(manifest)));
-    const children = ["ours", "client-node"].map((contender) => forkSelf(__filename, [contender, plane.kubeconfig]));
-    const listed = await Promise.all(children.map(nextMessage<Cost>));
-    print(`Informer, after listing ${COUNT} Deployments`, listed);
+    const lists: Cost[][] = [];
+    let children: ChildProcess[] = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const child of children) child.disconnect();
+      children = CONTENDERS.map((contender) => forkSelf(__filename, [contender, plane.kubeconfig]));
+      lists.push(await Promise.all(children.map(nextMessage<Cost>)));
+    }
+    const medianOf = (i: number, field: keyof Cost): number => median(lists.map((costs) => costs[i]?.[field] ?? NaN));
+    const listed = CONTENDERS.map((_, i) => ({ cpuMs: medianOf(i, "cpuMs"), heapMb: medianOf(i, "heapMb") }));
+    print(`Informer on ${COUNT} Deployments (medians; targets: 0.4x the heap, 0.6x the CPU)`, listed);
 
     const changed = Promise.all(children.map(nextMessage<Cost>));
     await inFlight(stored, (object) => plane.client.updateStatus({ ...object, status: { observedGeneration: 1 } }));
-    const total = (await changed).map(({ cpuMs, heapMb }, i) => ({ cpuMs: cpuMs + (listed[i]?.cpuMs ?? 0), heapMb }));
-    print("After a change to each as well", total);
+    print("Then a watch event for each", await changed);
     for (const child of children) child.disconnect();
   } finally {
     await plane.stop();

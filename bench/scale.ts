@@ -1,4 +1,5 @@
 // A controller on the memory client that gives each object a child: 100,000 objects beside 10,000.
+import { setImmediate } from "node:timers/promises";
 import { reconcile } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { createController } from "deploywright/runtime";
@@ -47,6 +48,8 @@ async function converge(count: number): Promise<Cost> {
 async function measure(count: number): Promise<void> {
   // Compiling would otherwise weigh on the small run, and flatter the ratio.
   await converge(3000);
+  // Its watches end a moment later, and until then they hold its objects.
+  await setImmediate();
   process.send?.(await converge(count));
 }
 

@@ -22,3 +22,8 @@ export async function withEither<T>(
     for (const stop of detach) stop();
   }
 }
+
+/** Whether work that threw this was only obeying a signal that aborted for that reason. */
+export function isAbort(error: unknown, reason: unknown): boolean {
+  return error === reason || (error as Error | undefined)?.name === "AbortError";
+}

@@ -63,7 +63,6 @@ test("of three replicas, never two reconcile at once while the leader is cut off
   appendFileSync(journal, `end ${third.identity}\n`);
   const fourth = await leaderAfter(third.identity);
 
-  // By now both replicas that are left have lost the lease before, or stood by throughout.
   fourth.child.kill("SIGTERM");
   expect(await fourth.exited).toEqual([0, null]);
   const ref = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace: "default", name: "replicas" };

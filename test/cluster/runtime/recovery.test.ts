@@ -1,7 +1,14 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import type { Deployment, KubeObject, Query, WatchOptions } from "deploywright";
+import { createEtcdClient } from "deploywright/etcd";
 import { createKubernetesClient } from "deploywright/kubernetes";
-import { createController, createEventRecorder, setCondition, withFinalizer } from "deploywright/runtime";
+import {
+  createController,
+  createEventRecorder,
+  createLeaderElector,
+  setCondition,
+  withFinalizer,
+} from "deploywright/runtime";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { createWebAppController } from "../../../examples/operator/controller.js";
 import { reconcileWebApp, WEB_APPS, type WebApp } from "../../../examples/operator/web-app.js";
@@ -142,6 +149,28 @@ test("a reconcile that throws for one key holds up no other, and converges once 
   await expectImage("bad", "web:1");
 });
 
+test("the same operator leads and converges on the etcd client, through a cut connection", async () => {
+  const proxy = await startProxy(plane.etcdEndpoint);
+  const connect = (url: string) => createEtcdClient({ endpoints: [url], prefix: "/operator" });
+  const [client, other] = [connect(proxy.url), connect(plane.etcdEndpoint)];
+  cleanUps.push(
+    () => proxy.close(),
+    () => client.close(),
+    () => other.close(),
+  );
+  const controller = createWebAppController({ client });
+  const elector = createLeaderElector({ client, namespace: "etcd", name: "web-apps" });
+  runUntilTestEnds({ run: (shutdown) => elector.run(shutdown, (signal) => controller.run(signal)) });
+  const ref = { apiVersion: "apps/v1", kind: "Deployment", namespace: "etcd", name: "web" };
+  await other.create(webApp("etcd", "web"));
+  const first = await eventually(async () => (await other.get(ref)) ?? false);
+  proxy.cut();
+  await other.delete(ref);
+  const second = await eventually(async () => (await other.get(ref)) ?? false);
+  expect(second.spec).toEqual(first.spec);
+  expect(second.metadata.uid).not.toBe(first.metadata.uid);
+});
+
 test("an unknown kind ends the run with an error that names it", async () => {
   const controller = createController({
     client: plane.client,
@@ -165,7 +194,7 @@ test("finalizers, conditions and Events work as the server expects", async () =>
   await kubectl(plane, ["wait", "-n", namespace, "--for=condition=Ready", "webapp/web"]);
 
   // Two recorders, as before and after a restart.
-  for (const _ of [1, 2]) {
+  for (let restarts = 0; restarts < 2; restarts++) {
     const { record } = createEventRecorder({ client: plane.client, component: "tester" });
     await Promise.all([1, 2, 3].map(() => record(app, { reason: "Poked", message: "again" })));
   }

@@ -125,7 +125,7 @@ export class ObjectCache {
     const lead = this.leads.get(key);
     if (lead?.state === "deleted" && lead.uid !== undefined && lead.uid === uid && !deletionTimestamp) return;
     if (lead?.state === "stored" && isAtLeast(lead.object.metadata.resourceVersion, resourceVersion)) return;
-    const seen = isAtLeast(this.resourceVersion, resourceVersion);
+    const seen = isAtLeast(this.resourceVersion ?? "0", resourceVersion);
     const watched = this.watched(object.metadata);
     if (seen || (watched !== undefined && isSameVersion(watched, object))) this.leads.delete(key);
     else if (seen === undefined) this.setLead(key, { state: "unordered", resourceVersion, order: ++this.order });

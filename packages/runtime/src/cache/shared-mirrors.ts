@@ -1,4 +1,4 @@
-import { DeploywrightError, type Query } from "@deploywright/core";
+import { DeploywrightError, type Query, type Ref } from "@deploywright/core";
 import type { Clock, Lister, Watcher } from "@deploywright/operations";
 import { Mirror, type MirrorListener } from "./mirror.js";
 
@@ -37,6 +37,17 @@ export function subscribe(
       held.stop.abort();
     },
   };
+}
+
+/** Every running mirror of this client whose kind and namespace cover the subject, whoever it runs for. */
+export function mirrorsCovering(client: object, subject: Omit<Ref, "name">): Mirror[] {
+  return [...(sharedByClient.get(client) ?? [])]
+    .map(({ mirror }) => mirror)
+    .filter(({ query }) => covers(query, subject));
+}
+
+export function covers(query: Query, { apiVersion, kind, namespace }: Omit<Ref, "name">): boolean {
+  return query.kind === kind && query.apiVersion === apiVersion && (!query.namespace || query.namespace === namespace);
 }
 
 function bareQuery({ apiVersion, kind, namespace, labelSelector, fieldSelector }: Query): Query {

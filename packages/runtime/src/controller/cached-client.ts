@@ -28,6 +28,7 @@ import {
 import { copyOut } from "../cache/compact.js";
 import { keyOf } from "../cache/key.js";
 import type { Mirror } from "../cache/mirror.js";
+import { mirrorsCovering } from "../cache/shared-mirrors.js";
 import { onAbort, withEither } from "../signals.js";
 import type { Attempt } from "./attempt.js";
 import type { ControllerOptions } from "./options.js";
@@ -136,7 +137,8 @@ class Calls {
       callHost(method === "create" ? "create" : "update", subject, () => write(object, sent)),
     );
     const { apiVersion, kind, metadata } = stored;
-    const mirrors = this.host.mirrorsFor({ apiVersion, kind, namespace: metadata.namespace });
+    // Not only those that we read now: the next trigger source may be read from any of them.
+    const mirrors = mirrorsCovering(client, { apiVersion, kind, namespace: metadata.namespace });
     for (const { cache } of mirrors) cache.noteWritten(stored);
     return copyOut(stored);
   }
@@ -144,7 +146,7 @@ class Calls {
   async delete(ref: Ref, options: DeleteOptions = {}): Promise<void> {
     const { client } = this.host;
     const remove = client.delete?.bind(client) ?? missingPort("delete");
-    const mirrors = this.host.mirrorsFor(ref);
+    const mirrors = mirrorsCovering(client, ref);
     const uids = mirrors.map(({ cache }) => cache.get(ref)?.metadata.uid);
     const note = (gone: boolean): void => mirrors.forEach(({ cache }, i) => cache.noteDeleted(ref, uids[i], gone));
     try {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { afterEach, describe, expect, test } from "@jest/globals";
-import { type KubeObject, type Query, refOf, type WatchOptions } from "deploywright";
+import { type KubeObject, type Query, reconcile, refOf, type WatchOptions } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import {
   type ControllerOptions,
@@ -76,11 +76,11 @@ function cluster() {
   /** The context of a reconcile that never ends, under watches that have stopped delivering. */
   async function laggingContext(options: Partial<ControllerOptions>) {
     await store.create(make(APPS, "a"));
-    let context: ReconcileContext | undefined;
+    let context!: ReconcileContext;
     await start({ ...options, reconcile: (_, given) => ((context = given), hang()) });
     faults.lag = hang();
     reads.length = 0;
-    return context!;
+    return context;
   }
   return { clock, store, client, reads, faults, settle, start, laggingContext };
 }
@@ -156,6 +156,13 @@ describe("what wakes a reconcile", () => {
     expect(controller.status().lastFailure).toEqual({ error: new Error("bad map") });
   });
 
+  test("a key that map gives without a namespace is looked for beside the watched object", async () => {
+    const { store, start } = cluster();
+    await store.create(make(APPS, "a"));
+    const { runsAfter } = await start({ watches: [{ query: PARTS, map: () => [{ name: "a" }] }] });
+    expect(await runsAfter(store.create(make(PARTS, "p")))).toEqual(["a"]);
+  });
+
   test("requeueAfterMs and resyncMs do, on time and with no read", async () => {
     const { store, start, settle, reads } = cluster();
     for (const name of "ab") await store.create(make(APPS, name));
@@ -195,6 +202,15 @@ describe("a rollout trigger's source", () => {
     const { runsAfter } = await start({ reconcile: readSource, watches: [{ query: SECRETS }] });
     expect(await runsAfter(store.update(make(SECRETS, "s", { data: { a: "YQ==" } })))).toEqual(["a"]);
     expect(reads).toEqual(["list App *", "list Secret *"]);
+  });
+
+  test("shows our own earlier write, even from another controller's late watch", async () => {
+    const { store, start, laggingContext } = cluster();
+    const secret = await store.create(make(SECRETS, "s"));
+    await start({ name: "other", for: { ...SECRETS, namespace: "n" } });
+    const { client } = await laggingContext({});
+    const written = await client.update({ ...secret, data: { a: "YQ==" } });
+    expect(await client.get(refOf(secret), { triggerSource: true })).toEqual(written);
   });
 
   test("that may not be watched is reported and read from the server, and wakes its readers once it may", async () => {
@@ -291,6 +307,25 @@ describe("context.client", () => {
 });
 
 describe("a controller", () => {
+  test("keeps its cache whole when a reconcile edits what `reconcile` returned", async () => {
+    const { store, start, reads } = cluster();
+    const app = await store.create(make(APPS, "a"));
+    const actions: string[] = [];
+    const { controller, runsAfter } = await start({
+      owns: [PARTS],
+      async reconcile(owner, { client }) {
+        const { action, object } = await reconcile(client, make(PARTS, "p", { spec: { list: [1] } }), { owner });
+        actions.push(action);
+        (object.spec as any).list.push(2);
+      },
+    });
+    await runsAfter(controller.enqueue(app.metadata));
+    expect([actions, reads.filter((read) => read.startsWith("get"))]).toEqual([
+      ["create", "none", "none"],
+      ["get Part"],
+    ]);
+  });
+
   test("retries a failing object while the others go on, and reports it without forging a line", async () => {
     const { store, start, settle } = cluster();
     for (const name of "ab") await store.create(make(APPS, name));
@@ -327,7 +362,7 @@ describe("a controller", () => {
     const { store, start, settle } = cluster();
     const app = await store.create(make(APPS, "a"));
     await store.create(make(APPS, "b"));
-    let stuck: ReconcileContext | undefined;
+    let stuck!: ReconcileContext;
     const { controller, runs, stop, done } = await start({
       timeoutMs: 1000,
       reconcile: ({ metadata }, context) => (metadata.name === "a" ? ((stuck = context), hang()) : undefined),
@@ -335,7 +370,7 @@ describe("a controller", () => {
     await store.update({ ...app, spec: 1 });
     await settle(60_000);
     expect(runs).toEqual(["a", "b"]);
-    await expect(stuck?.client.create(make(PARTS, "p"))).rejects.toMatchObject({ reason: "Timeout" });
+    await expect(stuck.client.create(make(PARTS, "p"))).rejects.toMatchObject({ reason: "Timeout" });
     expect(createHealthChecks({ controllers: [controller] }).liveness().ok).toBe(false);
     stop.abort();
     await done;

@@ -7,7 +7,7 @@ import { type Term, termBySignal } from "../leader/term.js";
 import { scopedLogger } from "../monitoring/log.js";
 import { KeyQueue, type QueueCounts, type Requeue } from "../queue/work-queue.js";
 import { alreadyRunning, clockFor } from "../settings.js";
-import { onAbort } from "../signals.js";
+import { isAbort, onAbort } from "../signals.js";
 import { Attempt } from "./attempt.js";
 import { createCachedClient } from "./cached-client.js";
 import { Context } from "./context.js";
@@ -149,6 +149,8 @@ class Runner<T> {
 
   private async process(key: string, abandon: () => void): Promise<Requeue | void> {
     const session = this.session as Session<T>;
+    // Left over from the run before. It is queued again once the caches are ready.
+    if (!session.synced) return;
     const { cache } = session.primary;
     const objectKey = parseKey(key);
     const cached = cache.get(objectKey) ?? cache.watched(objectKey);
@@ -200,8 +202,4 @@ class Runner<T> {
     const { logger, name } = this.options;
     return logger === undefined ? this.reporter.logger : scopedLogger(logger, { controller: name, ...key });
   }
-}
-
-function isAbort(error: unknown, reason: unknown): boolean {
-  return error === reason || (error as Error | undefined)?.name === "AbortError";
 }

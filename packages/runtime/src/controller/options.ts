@@ -33,7 +33,7 @@ export type WatchedKind<T = KubeObject> = {
   readonly query: Query;
   /**
    * The objects to reconcile when this one changes; it is called for the old state and the new. `reconciled` reads the
-   * controller's own kind. Without `map`, the kind is only cached.
+   * controller's own kind, and a key without a namespace takes the object's. Without `map`, the kind is only cached.
    */
   map?(object: KubeObject, reconciled: CacheReader<T>): Iterable<ObjectKey> | Promise<Iterable<ObjectKey>>;
   /** Do not call `map` when only the status changed. */

@@ -5,7 +5,7 @@ import { IndexedView } from "../cache/indexes.js";
 import { keyOf, type ObjectKey } from "../cache/key.js";
 import { describeQuery, type Mirror, type MirrorListener } from "../cache/mirror.js";
 import { type CacheChange, isSelective } from "../cache/object-cache.js";
-import { subscribe, type Subscription } from "../cache/shared-mirrors.js";
+import { covers, subscribe, type Subscription } from "../cache/shared-mirrors.js";
 import type { Attempt } from "./attempt.js";
 import type { ClientHost } from "./cached-client.js";
 import type { ControllerOptions, WatchedKind } from "./options.js";
@@ -105,7 +105,11 @@ export class Session<T> implements ClientHost {
       },
     });
     this.subscriptions.add(inner);
-    return { mirror: inner.mirror, release: () => void (this.subscriptions.delete(inner) && inner.release()) };
+    const release = (): void => {
+      this.subscriptions.delete(inner);
+      inner.release();
+    };
+    return { mirror: inner.mirror, release };
   }
 
   private checkSynced(): void {
@@ -147,7 +151,9 @@ export class Session<T> implements ClientHost {
     const map = async (): Promise<void> => {
       this.mapping++;
       try {
-        for (const key of (await watch.map?.(copyOut(object), this.view.reader)) ?? []) this.wake(key);
+        for (const key of (await watch.map?.(copyOut(object), this.view.reader)) ?? []) {
+          this.wake({ namespace: key.namespace ?? object.metadata.namespace, name: key.name });
+        }
       } catch (error) {
         this.reporter.callbackFailed(error, `The map of ${describeQuery(watch.query)}`);
       } finally {
@@ -156,8 +162,4 @@ export class Session<T> implements ClientHost {
     };
     void map();
   }
-}
-
-function covers(query: Query, { apiVersion, kind, namespace }: Omit<Ref, "name">): boolean {
-  return query.kind === kind && query.apiVersion === apiVersion && (!query.namespace || query.namespace === namespace);
 }

@@ -137,7 +137,7 @@ describe("leader election", () => {
   test("stops the writes of a process that wakes from a pause past the deadline, before any timer fires", async () => {
     const { clock, store, stand } = election();
     await store.create({ ...configMaps, metadata: { namespace: "n", name: "a" } });
-    let context: ReconcileContext | undefined;
+    let context!: ReconcileContext;
     const controller = createController({
       client: store,
       clock,
@@ -150,9 +150,9 @@ describe("leader election", () => {
     await clock.advance(0);
     // Even while it drains, when its signal has already aborted for another reason.
     a.stop.abort();
-    await context?.client.create({ ...configMaps, metadata: { namespace: "n", name: "in-time" } });
+    await context.client.create({ ...configMaps, metadata: { namespace: "n", name: "in-time" } });
     pausedMs = 10_000;
-    const late = context?.client.create({ ...configMaps, metadata: { namespace: "n", name: "late" } });
+    const late = context.client.create({ ...configMaps, metadata: { namespace: "n", name: "late" } });
     await expect(late).rejects.toMatchObject({ reason: "LeadershipLost" });
   });
 

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { setMaxListeners } from "node:events";
+
 import { hostname } from "node:os";
 import { DeploywrightError, describeRef, hasReason } from "@deploywright/core";
 import { type Client, type Clock, type Logger, sleep } from "@deploywright/operations";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
 import { alreadyRunning, assertAtLeast, assertText, clockFor } from "../settings.js";
-import { onAbort } from "../signals.js";
+import { isAbort, onAbort } from "../signals.js";
 import { LeaseLock } from "./lease-lock.js";
-import { termBySignal } from "./term.js";
+import { Term } from "./term.js";
 
 /** Options of {@link createLeaderElector}. */
 export type LeaderElectorOptions = {
@@ -64,13 +64,15 @@ export function createLeaderElector(options: LeaderElectorOptions): LeaderElecto
   };
 }
 
+type Work = Parameters<LeaderElector["run"]>[1];
+
 const USER = "Leader election";
 const REFUSALS_TO_GIVE_UP = 3;
 
 class Election {
   readonly identity: string;
   private started = false;
-  private leading = false;
+  private term: Term | undefined;
   private error: unknown;
   private hasWorked = false;
   private readonly timing: ReturnType<typeof timingOf>;
@@ -92,11 +94,12 @@ class Election {
   }
 
   status(): LeaderStatus {
-    const { started, leading, error } = this;
+    const { started, term, error } = this;
+    const leading = term !== undefined && !term.over.aborted;
     return { started, leading, leader: this.lock.lastSeen?.spec?.holderIdentity || undefined, error };
   }
 
-  async run(signal: AbortSignal, work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+  async run(signal: AbortSignal, work: Work): Promise<void> {
     if (this.started) throw alreadyRunning(USER);
     this.started = true;
     try {
@@ -134,92 +137,36 @@ class Election {
     }
   }
 
-  private async lead(
-    askedAt: number,
-    shutdown: AbortSignal,
-    work: (signal: AbortSignal) => Promise<unknown>,
-  ): Promise<"ended" | "lost"> {
-    const [stop, lost, over] = [new AbortController(), new AbortController(), new AbortController()];
-    setMaxListeners(0, stop.signal, lost.signal);
-    const deadline = this.watchDeadline(lost);
-    termBySignal.set(stop.signal, { lost: lost.signal, check: deadline.check });
-    const detach = onAbort(shutdown, () => stop.abort(shutdown.reason));
-    const overstayed = new Promise<never>((_, reject) => {
-      onAbort(lost.signal, () => {
-        this.leading = false;
-        this.logger.warn({}, messageOf(lost.signal.reason));
-        stop.abort(lost.signal.reason);
-        const graceMs = this.timing.leaseDurationMs - this.timing.renewDeadlineMs;
-        const message = `${this.lease} was lost, and the work had not stopped ${graceMs} ms later. Exit this process: another may be leading.`;
-        const error = new DeploywrightError("LeadershipLost", message, { code: 503 });
-        onAbort(
-          over.signal,
-          this.clock.setTimer(graceMs, () => reject(error)),
-        );
-      });
-    });
-    this.leading = true;
-    deadline.renewedAt(askedAt);
-    const renewing = this.keepRenewing(deadline, lost, over);
+  private async lead(askedAt: number, shutdown: AbortSignal, work: Work): Promise<"ended" | "lost"> {
+    const term = (this.term = new Term(this.lease, this.clock, this.timing));
+    const detach = onAbort(shutdown, () => term.stopWork(shutdown.reason));
+    onAbort(term.lost, () => this.logger.warn({}, messageOf(term.lost.reason)));
+    term.renewedAt(askedAt);
+    const renewing = this.keepRenewing(term);
     try {
-      if (!stop.signal.aborted) {
+      if (!term.work.aborted) {
         this.logger.info({}, `Leading, under ${this.lease}`);
-        const working = async (): Promise<void> => {
-          try {
-            await work(stop.signal);
-          } catch (error) {
-            const endedAsAsked =
-              stop.signal.aborted &&
-              (error === stop.signal.reason || (error as Error | undefined)?.name === "AbortError");
-            if (!endedAsAsked) throw error;
-          }
-        };
-        await Promise.race([working(), overstayed]);
+        await Promise.race([work(term.work), term.overstayed]);
       }
-      return lost.signal.aborted ? "lost" : "ended";
+    } catch (error) {
+      if (!term.work.aborted || !isAbort(error, term.work.reason)) throw error;
     } finally {
-      this.leading = false;
       detach();
-      stop.abort();
-      over.abort();
+      term.end();
       await renewing;
-      deadline.cancel();
-      if (!lost.signal.aborted) await this.release();
+      if (!term.lost.aborted) await this.release();
     }
+    return term.lost.aborted ? "lost" : "ended";
   }
 
-  /** Counts from when each renewal was sent: the others cannot have started to count before that. */
-  private watchDeadline(lost: AbortController) {
-    const { renewDeadlineMs } = this.timing;
-    let expiresAt = Infinity;
-    let cancel = (): void => {};
-    const lose = (why: string): void =>
-      lost.abort(new DeploywrightError("LeadershipLost", `${this.lease} ${why}`, { code: 503 }));
-    const expire = (): void => lose(`could not be renewed for ${renewDeadlineMs} ms`);
-    const check = (): void => void (this.clock.now() >= expiresAt && expire());
-    const renewedAt = (sentAt: number): void => {
-      cancel();
-      expiresAt = sentAt + renewDeadlineMs;
-      cancel = this.clock.setTimer(Math.min(expiresAt - this.clock.now(), renewDeadlineMs), expire);
-      check();
-    };
-    return { lose, check, renewedAt, cancel: () => cancel() };
-  }
-
-  private async keepRenewing(
-    deadline: ReturnType<Election["watchDeadline"]>,
-    lost: AbortController,
-    over: AbortController,
-  ): Promise<void> {
-    const done = new AbortController();
-    for (const { signal } of [lost, over]) onAbort(signal, () => done.abort());
+  private async keepRenewing(term: Term): Promise<void> {
     for (;;) {
-      await sleep(this.clock, this.timing.retryPeriodMs, done.signal);
-      if (done.signal.aborted) return;
+      await sleep(this.clock, this.timing.retryPeriodMs, term.over);
+      if (term.over.aborted) return;
       const sentAt = this.clock.now();
-      const held = await this.tryHold(done.signal);
-      if (held === true) deadline.renewedAt(sentAt);
-      if (held === false) deadline.lose("was taken by another replica");
+      const held = await this.tryHold(term.over);
+      if (held === true) term.renewedAt(sentAt);
+      if (held === false) term.lose("was taken by another replica");
     }
   }
 

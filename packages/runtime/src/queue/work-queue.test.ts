@@ -78,6 +78,13 @@ describe("the work queue", () => {
     expect(times()).toEqual([0, 400, 800]);
   });
 
+  test("fails work that returns NaN as its delay, rather than spin", async () => {
+    const { queue, clock, failures } = start({ process: () => ({ requeueAfterMs: NaN }) });
+    queue.add("a");
+    await clock.advance(1000);
+    expect(failures).toMatchObject([{ error: { message: expect.stringContaining("NaN") }, retryInMs: undefined }]);
+  });
+
   test("doubles a failing key's delay up to the limit", async () => {
     const { queue, clock, times } = start({ process: fail, backoff: { baseDelayMs: 10, maxDelayMs: 40 } });
     queue.add("a");

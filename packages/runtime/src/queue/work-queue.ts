@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers";
-import { isObject } from "@deploywright/core";
+import { DeploywrightError, isObject } from "@deploywright/core";
 import type { Clock } from "@deploywright/operations";
 import { alreadyRunning, assertAtLeast, clockFor } from "../settings.js";
 import { onAbort } from "../signals.js";
@@ -93,7 +93,9 @@ export class KeyQueue implements WorkQueue {
   }
 
   addAfter(key: string, delayMs: number): void {
-    if (!(delayMs > 0)) return this.add(key);
+    if (Number.isNaN(delayMs))
+      throw new DeploywrightError("BadRequest", `${this.name}: the delay before running again is NaN.`);
+    if (delayMs <= 0) return this.add(key);
     const at = this.clock.now() + delayMs;
     const earlier = this.timers.get(key);
     if (delayMs === Infinity || this.wanted.has(key) || (earlier !== undefined && earlier.at <= at)) return;

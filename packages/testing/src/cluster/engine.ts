@@ -1,6 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { DeploywrightError, type ObjectInput, printable, type Query } from "@deploywright/core";
-import type { ListOptions, Page } from "@deploywright/operations";
+import { DeploywrightError, type ObjectInput, printable } from "@deploywright/core";
 import type { AdmissionHook } from "@deploywright/store";
 import { createTestClock, type TestClock } from "../clock/test-clock.js";
 import type { PodRule } from "../simulation/kubelet/behavior.js";
@@ -64,11 +63,7 @@ export class Engine {
     this.store = new TestStore(this.clock, admission);
     this.traffic = new Traffic(maxWrites);
     this.timeoutMs = timeoutMs;
-    const { client } = this.store;
-    // Listing a kind compiles its schema, which would be much of a small test's time.
-    const list = async (query: Query, options?: ListOptions): Promise<Page> =>
-      this.store.hasHeld(query) ? client.list(query, options) : { items: [], resourceVersion: "" };
-    this.simulation = workloads ? simulateWorkloads({ ...client, list }, { clock: this.clock, pods }) : undefined;
+    this.simulation = workloads ? simulateWorkloads(this.store.insideClient(), { clock: this.clock, pods }) : undefined;
   }
 
   /** Forgets the counts that detect a loop, and that the simulation had nothing to do. */

@@ -16,7 +16,8 @@ export type Runnable = {
   };
 };
 
-const RETRY_MS = 1000;
+/** The wait after a pass has thrown. */
+export const RETRY_MS = 1000;
 
 export function requeueDelay(result: unknown): number | undefined {
   const delay = getIn(result, ["requeueAfterMs"]);

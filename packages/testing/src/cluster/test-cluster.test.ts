@@ -21,6 +21,12 @@ const settings = (value: string) => buildConfigMap("settings", { value });
 const valueOf = async (client: TestCluster["client"], fresh = false) =>
   ((await client.get(SETTINGS, { fresh })) as any)?.data.value;
 
+function applying(object: object): ControllerOptions["reconcile"] {
+  return async (_, { client }) => {
+    await reconcile(client, object);
+  };
+}
+
 function controlled(pass: ControllerOptions["reconcile"], options = {}) {
   const cluster = createTestCluster({ objects: [app], ...options });
   const controller = createController({
@@ -143,7 +149,9 @@ describe("an injected fault", () => {
     cluster.inject({ verb: "update" }, "conflict");
     await cluster.client.update(buildDeployment("web"));
     const live = (await cluster.client.get(WEB))!;
-    for (const _ of [1, 2]) await expect(cluster.client.update(live)).rejects.toMatchObject({ reason: "Conflict" });
+    for (let attempt = 1; attempt <= 2; attempt++) {
+      await expect(cluster.client.update(live)).rejects.toMatchObject({ reason: "Conflict" });
+    }
     expect(await cluster.client.get(WEB)).toEqual({
       ...live,
       metadata: { ...live.metadata, resourceVersion: expect.any(String) },
@@ -181,7 +189,7 @@ describe("settle", () => {
   });
 
   test("waits out the retries of a reconcile, and of a watch", async () => {
-    const { cluster, controller } = controlled(async (_, { client }) => void (await reconcile(client, settings("a"))));
+    const { cluster, controller } = controlled(applying(settings("a")));
     cluster.inject({ verb: "create", times: 5 }, "serverError");
     cluster.inject({ verb: "watch", times: 2 }, "serverError");
     await cluster.settle();
@@ -191,7 +199,9 @@ describe("settle", () => {
   test("shows the writes that repeat, and stops the loop", async () => {
     let count = 0;
     const { cluster, controller } = controlled(
-      async (live, { client }) => void (await client.updateStatus({ ...live, status: { count: count++ } })),
+      async (live, { client }) => {
+        await client.updateStatus({ ...live, status: { count: count++ } });
+      },
       { maxWrites: 20 },
     );
     await expect(cluster.settle()).rejects.toMatchObject({
@@ -213,7 +223,9 @@ describe("settle", () => {
 
   test("fails on the simulation's own loop", async () => {
     const cluster = createTestCluster({ objects: [buildDeployment("web")], maxWrites: 5 });
-    cluster.admit((object) => void (object.kind === "Pod" && delete object.metadata.labels));
+    cluster.admit((object) => {
+      if (object.kind === "Pod") delete object.metadata.labels;
+    });
     await expect(cluster.settle()).rejects.toThrow("the simulated controllers were still writing after 10 turns");
   });
 
@@ -250,7 +262,7 @@ describe("settle", () => {
   test("works under jest's fake timers", async () => {
     jest.useFakeTimers();
     try {
-      const { cluster } = controlled(async (_, { client }) => void (await reconcile(client, buildDeployment("web"))));
+      const { cluster } = controlled(applying(buildDeployment("web")));
       await cluster.settle();
       expect((await cluster.admin.get(WEB))!.status).toMatchObject({ availableReplicas: 1 });
     } finally {

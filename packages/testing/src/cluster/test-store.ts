@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { getIn, groupOf, type KubeObject, type Query, type Ref } from "@deploywright/core";
-import { type Clock, type FullClient, listAll, type WriteOptions } from "@deploywright/operations";
+import { type Clock, type FullClient, listAll, type Ports, type WriteOptions } from "@deploywright/operations";
 import {
   type AdmissionHook,
   type Backend,
@@ -9,11 +9,10 @@ import {
   type StoreOptions,
   type Transaction,
 } from "@deploywright/store";
+import { createInsideClient } from "./inside-client.js";
 
 const HISTORY_LIMIT = 100_000;
 const TOUCH_LABEL = "testing.deploywright/touched";
-
-const keyOf = ({ apiVersion, kind }: Query): string => `${groupOf(apiVersion)} ${kind}`;
 
 class CountingBackend extends MemoryBackend {
   latest = 1;
@@ -52,9 +51,9 @@ export class TestStore {
     return this.backend.latest;
   }
 
-  /** Whether an object of the kind has ever existed. */
-  hasHeld(kind: Query): boolean {
-    return this.kinds.has(keyOf(kind));
+  /** A client for the simulation. */
+  insideClient(): Ports {
+    return createInsideClient(this.client, this.backend);
   }
 
   /** Every object, of every kind. */
@@ -105,7 +104,7 @@ export class TestStore {
 
   private note(object: KubeObject): KubeObject {
     const { apiVersion, kind, metadata } = object;
-    this.kinds.set(keyOf(object), { apiVersion, kind });
+    this.kinds.set(`${groupOf(apiVersion)} ${kind}`, { apiVersion, kind });
     this.uids.add(metadata.uid!);
     return object;
   }

@@ -252,6 +252,14 @@ describe("time", () => {
     expect([await writesWithin(29_000), await writesWithin(30_000)]).toEqual([false, true]);
   });
 
+  test("moves, within the horizon, for a pass that throws until its time has come", async () => {
+    const impatient = ({ clock }: TestClient): void => {
+      if (new Date(clock.now()).getUTCSeconds() < 30) throw new Error("too early");
+    };
+    expect(await report({ reconcile: impatient })).toContain("every pass throws: too early");
+    expect(await report({ reconcile: impatient, horizonMs: 40_000 })).toMatch(/^No failure/);
+  });
+
   test("moves for a pass that waits for a rollout", async () => {
     expect(
       await report({
@@ -269,6 +277,7 @@ test.each<[string, object]>([
   ["reconcile", { reconcile: undefined }],
   ["objects", { objects: {} }],
   ["faults", { faults: ["meteor"] }],
+  ["ignore", { ignore: [{}] }],
   ["steps", { steps: [1] }],
   ["maxPairs", { maxPairs: -1 }],
   ["horizonMs", { horizonMs: Infinity }],

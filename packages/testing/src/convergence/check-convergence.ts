@@ -106,7 +106,7 @@ function checkScenario(scenario: ConvergenceScenario): void {
     throw new DeploywrightError("BadRequest", `checkConvergence: ${field} ${problem}.`, { field });
   };
   if (typeof scenario?.reconcile !== "function") refuse("reconcile", "must be a function that makes one pass");
-  const { invariant, steps = [], faults = [], replay = [], horizonMs, maxPairs, maxPasses } = scenario;
+  const { invariant, steps = [], ignore = [], faults = [], replay = [], horizonMs, maxPairs, maxPasses } = scenario;
   if (invariant !== undefined && typeof invariant !== "function") refuse("invariant", "must be a function");
   if (!Array.isArray(steps) || steps.some((step) => typeof step !== "function"))
     refuse("steps", "must be a list of functions");
@@ -114,6 +114,9 @@ function checkScenario(scenario: ConvergenceScenario): void {
     refuse("faults", `must be a list of some of ${ALL_FAULTS.join(", ")}`);
   if (!Array.isArray(replay) || !replay.every((planned) => isFault(planned?.fault) && Number.isInteger(planned.call))) {
     refuse("replay", "must be a failure's faults: a list of { call, fault }");
+  }
+  if (!Array.isArray(ignore) || !ignore.every((rule) => typeof (rule?.kind ?? rule) === "string")) {
+    refuse("ignore", "must be a list of paths, or of { kind, name?, path? }");
   }
   if (horizonMs === Infinity) refuse("horizonMs", "must be finite, or a controller that polls would never rest");
   assertCounts(0, { horizonMs, maxPairs });

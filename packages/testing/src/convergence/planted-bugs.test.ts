@@ -25,7 +25,15 @@ const withFinalizers = (object: any, finalizers: string[]) => ({
   ...object,
   metadata: { ...object.metadata, finalizers },
 });
-const deleteApp = (client: TestClient) => client.delete(APP);
+
+const onDeletion = (finalize: (client: TestClient, live: KubeObject) => Promise<void>): ConvergenceScenario => ({
+  objects: [app({}, { finalizers: ["example.com/dns"] }), buildConfigMap("dns-record")],
+  steps: [(client) => client.delete(APP)],
+  async reconcile(client) {
+    const live = await read(client, APP);
+    if (live?.metadata.deletionTimestamp) await finalize(client, live);
+  },
+});
 
 type Bug = {
   name: string;
@@ -101,34 +109,24 @@ const BUGS: Bug[] = [
     name: "the finalizer goes before the cleanup",
     caughtBy: ["crashAfter", "diverged"],
     says: /ConfigMap default\/dns-record should not exist/,
-    scenario: (isFixed) => ({
-      objects: [app({}, { finalizers: ["example.com/dns"] }), buildConfigMap("dns-record")],
-      steps: [deleteApp],
-      async reconcile(client) {
-        const live = await read(client, APP);
-        if (!live?.metadata.deletionTimestamp) return;
+    scenario: (isFixed) =>
+      onDeletion(async (client, live) => {
         if (!isFixed) await client.update(withFinalizers(live, []));
         if (await client.get(ref("ConfigMap", "dns-record"))) await client.delete(ref("ConfigMap", "dns-record"));
         if (isFixed) await client.update(withFinalizers(live, []));
-      },
-    }),
+      }),
   },
   {
     name: "a cleanup fails when it is repeated",
     caughtBy: ["crashAfter", "neverRests"],
     says: /every pass throws: ConfigMap default\/dns-record: not found/,
-    scenario: (isFixed) => ({
-      objects: [app({}, { finalizers: ["example.com/dns"] }), buildConfigMap("dns-record")],
-      steps: [deleteApp],
-      async reconcile(client) {
-        const live = await read(client, APP);
-        if (!live?.metadata.deletionTimestamp) return;
+    scenario: (isFixed) =>
+      onDeletion(async (client, live) => {
         await client.delete(ref("ConfigMap", "dns-record")).catch((error) => {
           if (!isFixed || error.reason !== "NotFound") throw error;
         });
         await client.update(withFinalizers(live, []));
-      },
-    }),
+      }),
   },
   {
     name: "a conflict is taken for success",

@@ -5,7 +5,7 @@ import { FaultyServer } from "../calls/server.js";
 import { createTestClient, type TestClient } from "../calls/test-client.js";
 import { Driver, hasSettled } from "../cluster/driver.js";
 import { describeError, Engine, notAtRest } from "../cluster/engine.js";
-import { requeueDelay } from "../cluster/pass-runner.js";
+import { requeueDelay, RETRY_MS } from "../cluster/pass-runner.js";
 import { storeObjects } from "../cluster/starting-objects.js";
 import type { ConvergenceScenario, PlannedFault } from "./scenario.js";
 import type { TraceEntry } from "./trace.js";
@@ -121,7 +121,7 @@ export class Run {
       try {
         outcome = { delay: requeueDelay(await this.scenario.reconcile(client)) };
       } catch (error) {
-        outcome = { failure: { error } };
+        outcome = { failure: { error }, delay: RETRY_MS };
       }
     };
     await this.complete(attempt, life.signal);
@@ -209,9 +209,13 @@ export class Run {
     const { store } = this.engine;
     if (!invariant || this.problem || this.checkedAt === store.revision) return;
     this.checkedAt = store.revision;
-    const { get, list } = store.client;
+    const { client } = store;
     try {
-      const holds = await invariant({ get, list, objects: () => store.objects() });
+      const holds = await invariant({
+        get: client.get.bind(client),
+        list: client.list.bind(client),
+        objects: () => store.objects(),
+      });
       if (holds === false) this.problem = { kind: "invariant", message: "The invariant returned false." };
     } catch (error) {
       const lines = stripVTControlCharacters(String((error as Error | undefined)?.message ?? error)).split("\n");

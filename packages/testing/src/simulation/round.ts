@@ -1,8 +1,7 @@
 import {
   controllerOf,
-  equal,
   eventRef,
-  isObject,
+  type JsonObject,
   type KubeObject,
   labelMatcher,
   type LabelSelectorInput,
@@ -107,9 +106,7 @@ export class Round {
 
   /** Writes a status, unless the object has it already. */
   async setStatus<T extends Subject>(object: T, status: T["status"], manager = CONTROLLER_MANAGER): Promise<T> {
-    return equal(withoutZeros(status), withoutZeros(object.status))
-      ? object
-      : this.updateStatus({ ...object, status }, manager);
+    return equalButForZeros(status, object.status) ? object : this.updateStatus({ ...object, status }, manager);
   }
 
   updateStatus<T extends Subject>(object: T, manager = CONTROLLER_MANAGER): Promise<T> {
@@ -164,9 +161,12 @@ export function controlledBy({ apiVersion, kind, metadata }: Subject): OwnerRefe
 }
 
 /** The server drops some zeros and keeps others, so none of them tells two statuses apart. */
-function withoutZeros(value: unknown): unknown {
-  if (Array.isArray(value)) return value.length > 0 ? value.map(withoutZeros) : undefined;
-  if (!isObject(value)) return value || undefined;
-  const fields = Object.entries(value).map(([key, child]) => [key, withoutZeros(child)] as const);
-  return Object.fromEntries(fields.filter(([, child]) => child !== undefined));
+function equalButForZeros(a: unknown, b: unknown): boolean {
+  if (!isContainer(a) && !isContainer(b)) return a === b || (!a && !b);
+  const [left, right] = [isContainer(a) ? a : {}, isContainer(b) ? b : {}];
+  for (const key in left) if (!equalButForZeros(left[key], right[key])) return false;
+  for (const key in right) if (!(key in left) && !equalButForZeros(undefined, right[key])) return false;
+  return true;
 }
+
+const isContainer = (value: unknown): value is JsonObject => typeof value === "object" && value !== null;

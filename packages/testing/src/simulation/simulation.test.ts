@@ -113,6 +113,25 @@ describe("a Deployment", () => {
     expect(await failures()).toEqual([]);
   });
 
+  test("reports a ReplicaSet that admission refuses", async () => {
+    const web = buildDeployment("web");
+    const cluster = createTestCluster({ objects: [web] });
+    cluster.admit(({ kind }) => {
+      if (kind === "ReplicaSet") throw new DeploywrightError("Forbidden", "not here");
+    });
+    await cluster.settle();
+    expect((await read(cluster, web)).status.conditions).toMatchObject([
+      { status: "False", reason: "ReplicaSetCreateError" },
+    ]);
+  });
+
+  test("takes another name when a stranger has its ReplicaSet's", async () => {
+    const web = buildDeployment("web");
+    const [taken] = await names(await settled(web), "ReplicaSet");
+    const cluster = await settled({ ...buildDeployment(taken, { replicas: 0 }), kind: "ReplicaSet" }, web);
+    expect((await read(cluster, web)).status).toMatchObject({ collisionCount: 1, availableReplicas: 1 });
+  });
+
   test("adopts what an orphaning delete left, and takes it along when it is deleted", async () => {
     const web = buildDeployment("web", { replicas: 2 });
     const cluster = await settled(web);
@@ -236,7 +255,7 @@ test("a Job retries up to its limit, and fails at its deadline", async () => {
 });
 
 describe("the kubelet", () => {
-  test.each<[PodOutcome | undefined, string, string, string | undefined, string | undefined]>([
+  test.each<[string | undefined, string, string, string | undefined, string | undefined]>([
     [undefined, "Always", "Running", "running", undefined],
     [undefined, "Never", "Succeeded", "Completed", undefined],
     [undefined, "OnFailure", "Succeeded", "Completed", undefined],
@@ -253,7 +272,7 @@ describe("the kubelet", () => {
     async (outcome, restartPolicy, phase, state, reason) => {
       const cluster = createTestCluster({
         objects: [buildPod("hook", { podSpec: { restartPolicy } })],
-        pods: () => outcome,
+        pods: () => outcome as PodOutcome,
       });
       await cluster.advance(5000);
       const [pod] = await all(cluster, "Pod");
@@ -315,4 +334,37 @@ test("run follows any client by its watches and clock, and ends on abort", async
   stop.abort();
   await running;
   expect(clock.nextTimerInMs()).toBeUndefined();
+});
+
+test("a workload past the limit on pods is told so", async () => {
+  const crowd = Array.from({ length: 2000 }, (_, index) => ({
+    ...buildPod(`p${index}`),
+    status: { phase: "Succeeded" },
+  }));
+  const client = createMemoryClient();
+  const list: typeof client.list = async (query): Promise<any> =>
+    query.kind === "Pod" ? { items: crowd } : client.list(query);
+  const web = await client.create(buildReplicationController("web", { replicas: 1e9 }));
+  await simulateWorkloads({ ...client, list }).step();
+  expect((await client.get(refTo(web)))!.status).toMatchObject({
+    conditions: [{ message: expect.stringContaining("at most 2000 pods") }],
+  });
+});
+
+test("a test cluster's short way to the store leaves what the ports would", async () => {
+  const objects = [
+    buildDeployment("a"),
+    buildStatefulSet("b"),
+    buildDaemonSet("c"),
+    buildReplicationController("d"),
+    buildJob("e"),
+  ];
+  const cluster = await settled(...objects);
+  const client = createMemoryClient({ clock: cluster.clock });
+  for (const object of objects) await client.create(object);
+  for (const simulation = simulateWorkloads(client, { clock: cluster.clock }); (await simulation.step()).changed;);
+  const essence = ({ metadata, status }: any) => [metadata.annotations, metadata.generation, status];
+  for (const object of [...objects, buildPod("b-0")]) {
+    expect(essence(await read(cluster, object))).toEqual(essence(await client.get(refTo(object))));
+  }
 });

@@ -97,7 +97,8 @@ export function simulateWorkloads(
     const follow = async (kind: KindRef): Promise<void> => {
       while (!stopped.signal.aborted) {
         try {
-          for await (const _ of client.watch(kind, { signal: stopped.signal })) woken.abort();
+          for await (const { type } of client.watch(kind, { signal: stopped.signal }))
+            if (type !== "BOOKMARK") woken.abort();
           // Only a closed client ends a watch by itself.
           return stop();
         } catch (error) {

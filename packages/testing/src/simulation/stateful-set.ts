@@ -33,9 +33,9 @@ export async function syncStatefulSet(round: Round, set: StatefulSet): Promise<v
   const readyReplicas = pods.filter(isPodReady).length;
   const isUpdated = [pods.length, readyReplicas, countAt(update)].every((count) => count === replicas);
   if (isUpdated && set.spec.updateStrategy?.type !== "OnDelete") current = update;
-  await round.setStatus(set, {
+  const status = {
+    collisionCount: 0,
     ...set.status,
-    ...{ collisionCount: 0 },
     observedGeneration: set.metadata.generation,
     replicas: pods.length,
     readyReplicas,
@@ -44,7 +44,8 @@ export async function syncStatefulSet(round: Round, set: StatefulSet): Promise<v
     updatedReplicas: countAt(update),
     currentRevision: current.metadata.name,
     updateRevision: update.metadata.name,
-  });
+  };
+  await round.setStatus(set, status);
   await trimHistory(
     round,
     set,

@@ -2,16 +2,24 @@ import {
   controllerOf,
   type Deployment,
   equal,
-  hasReason,
   type Pod,
   type ReplicaSet,
   REVISION_ANNOTATION,
 } from "@deploywright/core";
-import { hasEnded } from "../pods.js";
+import { hasEnded, isRefusal } from "../pods.js";
 import { isTerminating, POD, REPLICA_SET, type Round } from "../round.js";
 import { asNewest, hasTemplateOf, newReplicaSet, oldestFirst, resized, revisionOf, sizeOf } from "./replica-sets.js";
 import { allowedSize, rollingStep, scalingStep, type Sizes, wasScaled } from "./sizes.js";
-import { isComplete, withCounts, withNewest, withPause, withProgress, withReplicaFailure } from "./status.js";
+import {
+  CREATE_ERROR,
+  isComplete,
+  withCounts,
+  withCreateError,
+  withNewest,
+  withPause,
+  withProgress,
+  withReplicaFailure,
+} from "./status.js";
 
 /** The Deployment controller. */
 export async function syncDeployment(round: Round, deployment: Deployment): Promise<void> {
@@ -64,7 +72,7 @@ async function updateIfChanged(round: Round, set: ReplicaSet, next: ReplicaSet):
   return equal(set, next) ? set : round.update(next);
 }
 
-/** Resolves to undefined if the name is taken. The collision is counted, which gives the next turn another hash. */
+/** Resolves to undefined if it is refused. A name that is taken is counted, which gives the next turn another hash. */
 async function createNewest(
   round: Round,
   deployment: Deployment,
@@ -74,9 +82,15 @@ async function createNewest(
   try {
     return await round.create<ReplicaSet>(resized(empty, allowedSize(deployment, empty, old), deployment));
   } catch (error) {
-    if (!hasReason(error, "AlreadyExists")) throw error;
+    if (!isRefusal(error)) throw error;
     const { status = {} } = deployment;
-    await round.setStatus(deployment, { ...status, collisionCount: (status.collisionCount ?? 0) + 1 });
+    if (error.reason === "AlreadyExists") {
+      await round.setStatus(deployment, { ...status, collisionCount: (status.collisionCount ?? 0) + 1 });
+    } else {
+      const message = `Failed to create new replica set "${empty.metadata.name}": ${error.message}`;
+      await round.warn(deployment, "deployment-controller", CREATE_ERROR, message);
+      await round.setStatus(deployment, withCreateError(status, message, round.now));
+    }
     return undefined;
   }
 }

@@ -7,6 +7,7 @@ export type Status = NonNullable<Deployment["status"]>;
 const NO_DEADLINE = 2 ** 31 - 1;
 const COMPLETE = "NewReplicaSetAvailable";
 const TIMED_OUT = "ProgressDeadlineExceeded";
+export const CREATE_ERROR = "ReplicaSetCreateError";
 const PAUSED = "DeploymentPaused";
 
 const hasDeadline = ({ spec }: Deployment): boolean => (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
@@ -54,6 +55,10 @@ export function withNewest(
   if (!hasDeadline(deployment) || (!isNew && progressOf(status))) return status;
   const [reason, verb] = isNew ? ["NewReplicaSetCreated", "Created"] : ["FoundNewReplicaSet", "Found"];
   return withCondition(status, progressing("True", reason, `${verb} new replica set "${set.metadata.name}"`), now);
+}
+
+export function withCreateError(status: Status, message: string, now: number): Status {
+  return withCondition(status, progressing("False", CREATE_ERROR, message), now);
 }
 
 /** Counts the pods, and says whether enough of them are available. */

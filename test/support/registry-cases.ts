@@ -75,6 +75,15 @@ export function testRegistry(clientOf: () => FullClient): void {
     await expect(configs.delete(web)).rejects.toMatchObject({ reason: "NotFound" });
   });
 
+  test("a config is stored as it was sent, valid or not, as its CRD has it", async () => {
+    const { namespace, deploymentConfigs: configs } = await setUp();
+    const manifest = { metadata: { namespace, name: "web" }, spec: { unheardOf: 1 } };
+    const created = await configs.create(manifest);
+    expect([created.spec, created.status]).toEqual([manifest.spec, undefined]);
+    expect(created.metadata.managedFields?.[0]?.fieldsV1).toEqual({ "f:spec": { ".": {}, "f:unheardOf": {} } });
+    await expect(configs.update(manifest)).rejects.toMatchObject({ field: "metadata.resourceVersion" });
+  });
+
   test("configs are listed and watched by namespace, label and name", async () => {
     const [{ namespace, deploymentConfigs: configs }, other] = [await setUp(), await setUp()];
     const { resourceVersion } = await configs.list({ namespace });

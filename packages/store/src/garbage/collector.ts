@@ -2,7 +2,7 @@ import {
   clone,
   formatTime,
   hasReason,
-  kindOf,
+  servedKindOf,
   type KubeObject,
   type OwnerReference,
   type Ref,
@@ -162,7 +162,7 @@ function edited<List extends "finalizers" | "ownerReferences">(
   next.metadata[list] = items;
   if (items.length === 0) delete next.metadata[list];
   const author = { manager: "kube-controller-manager", time: formatTime(store.clock.now()) };
-  next.metadata.managedFields = trackFields(object, next, kindOf(object.apiVersion, object.kind).schema, author);
+  next.metadata.managedFields = trackFields(object, next, servedKindOf(object.apiVersion, object.kind).schema, author);
   return next;
 }
 

@@ -104,11 +104,10 @@ function nullMetrics({ apiVersion, status }: KubeObject): void {
 }
 
 export function serverRulesOf({ apiVersion, kind }: { apiVersion: string; kind: string }): ServerRules {
-  const group = groupOf(apiVersion);
-  const rules = RULES.get(`${group}/${kind}`);
   // Rules are written against a checked shape, which a version that we do not know lacks.
-  if (kindOf(apiVersion, kind).namespaced === undefined) return CUSTOM;
-  return rules ?? (group.includes(".") && !group.endsWith(".k8s.io") ? CUSTOM : {});
+  const { namespaced, servedAsCustom } = kindOf(apiVersion, kind);
+  if (namespaced === undefined || servedAsCustom) return CUSTOM;
+  return RULES.get(`${groupOf(apiVersion)}/${kind}`) ?? {};
 }
 
 /** The status of a new object: the zero value of a built-in kind's, and none for a custom kind. */

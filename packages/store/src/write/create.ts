@@ -4,7 +4,7 @@ import {
   DeploywrightError,
   describeRef,
   formatTime,
-  kindOf,
+  servedKindOf,
   type KubeObject,
   refOf,
 } from "@deploywright/core";
@@ -40,7 +40,7 @@ export async function createObject(store: Store, request: WriteRequest): Promise
 }
 
 async function prepare(store: Store, request: WriteRequest): Promise<KubeObject> {
-  const kind = kindOf(request.object.apiVersion, request.object.kind);
+  const kind = servedKindOf(request.object.apiVersion, request.object.kind);
   const time = formatTime(store.clock.now());
   const sent = clone(request.object);
   if (kind.hasStatus) delete sent.status;

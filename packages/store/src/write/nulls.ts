@@ -1,4 +1,4 @@
-import { childSchema, getIn, itemSchema, type JsonObject, kindOf, type KubeObject } from "@deploywright/core";
+import { childSchema, getIn, itemSchema, type JsonObject, servedKindOf, type KubeObject } from "@deploywright/core";
 import { serverRulesOf } from "../kinds/server-rules.js";
 
 /** Adds, in place, the nulls that the server writes for some absent fields, such as a condition's times. */
@@ -8,7 +8,7 @@ export function addNulls(object: KubeObject): void {
   const conditions = getIn(object, ["status", "conditions"]);
   if (!Array.isArray(conditions)) return;
   const schema = itemSchema(
-    childSchema(childSchema(kindOf(object.apiVersion, object.kind).schema, "status"), "conditions"),
+    childSchema(childSchema(servedKindOf(object.apiVersion, object.kind).schema, "status"), "conditions"),
   );
   for (const field of schema.type === "struct" ? schema.fields.values() : []) {
     if (field.schema.type === "time")

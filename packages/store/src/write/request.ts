@@ -4,7 +4,7 @@ import {
   equal,
   getIn,
   isEmpty,
-  kindOf,
+  servedKindOf,
   type KubeObject,
   quote,
 } from "@deploywright/core";
@@ -32,7 +32,7 @@ export function readRequest(input: unknown, fieldManager: string | undefined, lo
   assertTarget(object);
   serverRulesOf(object).decode?.(object);
   addNulls(object);
-  undoGatedDefaults(object, input, kindOf(object.apiVersion, object.kind));
+  undoGatedDefaults(object, input, servedKindOf(object.apiVersion, object.kind));
   // On a built-in kind an empty list is not the same as none: like one empty entry, it clears the stored entries.
   if (!serverRulesOf(object).isCustom && equal(getIn(input, ["metadata", "managedFields"]), []))
     object.metadata.managedFields = [{}];

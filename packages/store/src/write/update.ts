@@ -7,7 +7,7 @@ import {
   formatTime,
   hasReason,
   type Kind,
-  kindOf,
+  servedKindOf,
   type KubeObject,
   refOf,
 } from "@deploywright/core";
@@ -27,7 +27,7 @@ const DELETION_METADATA = ["deletionTimestamp", "deletionGracePeriodSeconds"] as
 
 export async function updateObject(store: Store, request: WriteRequest, subresource?: "status"): Promise<KubeObject> {
   const ref = readRef(refOf(request.object));
-  const kind = kindOf(ref.apiVersion, ref.kind);
+  const kind = servedKindOf(ref.apiVersion, ref.kind);
   const rules = serverRulesOf(ref);
   if (subresource && !kind.hasStatus) throw refusal("NotFound", ref, "this kind has no status subresource");
   for (;;) {

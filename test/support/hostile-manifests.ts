@@ -20,6 +20,10 @@ const texts = {
   "deep blocks": () => "- ".repeat(4 * MIB),
   "deep through aliases": () => layers(300, "1", (alias) => `[${alias}]`),
   "dense tokens": () => thing(`a: [${"[],".repeat(4 * MIB)}]`),
+  "one huge quoted text": () => thing(`data: "${"a".repeat(15 * MIB)}"`),
+  "blank lines": () => thing(`data: |\n a${"\r".repeat(15 * MIB)} a`),
+  "empty documents": () => "---\n".repeat(400_000),
+  "dense JSON": () => `{"a": [${"{},".repeat(5 * MIB)}{}]}`,
   "a flood of faults": () => thing(`a: [${"@,".repeat(100_000)}]`),
 };
 

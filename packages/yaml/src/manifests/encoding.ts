@@ -12,6 +12,11 @@ export function decodeText(input: string | Uint8Array): string {
     throw new DeploywrightError("RequestEntityTooLarge", message);
   }
   const text = typeof input === "string" ? input : decodeBytes(input);
+  for (let lines = 0, lineBreak = /\r\n?|\n/g; lineBreak.test(text);) {
+    if (++lines <= MANIFEST_LIMITS.lines) continue;
+    const message = `the manifest has over ${MANIFEST_LIMITS.lines} lines. Split it into several.`;
+    throw new DeploywrightError("RequestEntityTooLarge", message);
+  }
   // Joining files leaves a mark at the start of each.
   return text.replace(/\r\n?/g, "\n").replace(/(?<=^|\n)\uFEFF+/g, "");
 }

@@ -1,3 +1,4 @@
+import { LIMITS } from "@deploywright/core";
 import { CST, Lexer } from "yaml";
 
 // The yaml package reads YAML 1.2 to the letter. kubectl is laxer in ways that real manifests rely on, and the package
@@ -62,7 +63,7 @@ function* keepPunctuationAsText(text: string, lexemes: Iterable<Lexeme>): Genera
     const joinsScalar = scalar !== undefined && source === ":" && ENDS_FLOW_ENTRY.test(text.charAt(offset + 1));
     if (scalar) yield joinsScalar ? { ...scalar, source: `${scalar.source}:` } : scalar;
     scalar = source === CST.SCALAR ? "next" : undefined;
-    if (source.startsWith('"'))
+    if (source.startsWith('"') && source.includes("\'") && source.length <= LIMITS.objectSize)
       yield { source: source.replace(/\\./g, (pair) => (pair === "\\'" ? "'" : pair)), offset };
     else if (!joinsScalar) yield lexeme;
   }

@@ -152,6 +152,17 @@ describe("limits", () => {
     expect(parse(thing(`a: &a {x: 1}\nspec: [${"*a,".repeat(1000)}]`))[0]!.spec).toHaveLength(1000);
   });
 
+  test("takes a JSON List that is too large for a syntax tree, and still finds its faults", () => {
+    const items = Array.from({ length: 10 }, (_, i) => ({
+      ...JSON.parse(json(`m${i}`)),
+      data: { a: "x".repeat(900_000) },
+    }));
+    expect(parse(JSON.stringify({ apiVersion: "v1", kind: "List", items }))).toHaveLength(10);
+    const large = `\n${JSON.stringify(items[0]).slice(0, -1)}`;
+    expect(refusal(`${large}, "n": 9007199254740993}`).message).toContain("lose digits");
+    expect(refusal(`${large}, "kind": 1}`).message).toBe("document 1, line 2, column 1: kind must be a string.");
+  });
+
   test("refuses hostile input within a heap of 256 MB", () => {
     const script = join(__dirname, "../../../../test/support/hostile-manifests.ts");
     const { stdout, stderr } = spawnSync(process.execPath, ["--max-old-space-size=256", "--import", "tsx", script], {
@@ -168,7 +179,11 @@ describe("limits", () => {
       "deep brackets": expect.stringContaining("nested deeper"),
       "deep blocks": expect.stringContaining("nested deeper"),
       "deep through aliases": expect.stringContaining("nested deeper"),
-      "dense tokens": expect.stringContaining("tokens"),
+      "dense tokens": expect.stringContaining("too large for one syntax tree"),
+      "one huge quoted text": expect.stringContaining("too large for one syntax tree"),
+      "blank lines": expect.stringContaining("over 500000 lines"),
+      "empty documents": expect.stringContaining("over 20000 documents"),
+      "dense JSON": expect.stringContaining("too large for one syntax tree"),
       "a flood of faults": expect.stringContaining("cannot start with"),
     });
   });

@@ -24,9 +24,9 @@ export function parseManifests(input: string | Uint8Array): Result<KubeObject[]>
     const objects: KubeObject[] = [];
     let document = 1;
     try {
-      for (const root of parseDocuments(text)) {
-        const value = reader.readDocument(root);
-        if (value !== null) collect(value, root?.range[0] ?? 0, "", reader, objects);
+      for (const parsed of parseDocuments(text)) {
+        const { value, offset } = reader.readDocument(parsed);
+        if (value !== null) collect(value, offset, "", reader, objects);
         document++;
       }
     } catch (error) {

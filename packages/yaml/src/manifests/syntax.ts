@@ -1,6 +1,7 @@
 import { LIMITS } from "@deploywright/core";
-import { Composer, type CST, type ErrorCode, type ParsedNode, Parser } from "yaml";
+import { Composer, CST, type ErrorCode, type ParsedNode, Parser } from "yaml";
 import { Fault, tooLarge } from "./fault.js";
+import { type JsonSpan, opensJson, scanJson } from "./json.js";
 import { lexAsKubectl } from "./lexemes.js";
 import { MANIFEST_LIMITS } from "./limits.js";
 
@@ -27,47 +28,57 @@ const UNEXPECTED = `this is not valid YAML or JSON here. ${CHECK_INDENTATION}, q
 // What a byte order mark in the wrong encoding, or a binary file, leaves in text.
 const CONTROL_CHARACTER = /[^\t\n\x20-\uFFFF]/;
 
-/** The root of each document's syntax tree, with every scalar still text; null for an empty document. */
-export function* parseDocuments(text: string): Generator<ParsedNode | null> {
+// Below this, JSON goes through the YAML parser, whose errors have lines. Above, its syntax tree would be the limit.
+const LARGE_JSON = 256 * 1024;
+const EXACT_DIGITS = 15;
+
+/** A document: the root of its syntax tree, with every scalar still text, or large JSON that is read already. */
+export type ParsedDocument = { root: ParsedNode | null } | { json: unknown; values: number; offset: number };
+
+export function* parseDocuments(text: string): Generator<ParsedDocument> {
   const control = CONTROL_CHARACTER.exec(text)?.index ?? Infinity;
   let start = 0;
   // JSON objects may follow one another with no "---" between them.
-  for (let end; (end = endOfJsonObject(text, start)) !== undefined; start = end) {
-    yield* parseYaml(text.slice(start, end), start, control);
+  for (let span; (span = scanJson(text, start)); start = span.end) {
+    if (!opensJson(text, span.end) && text.slice(span.end).trim() !== "") break;
+    const source = text.slice(start, span.end);
+    const json = parseLargeJson(source, span);
+    if (json) yield { json, values: span.values, offset: start + source.indexOf("{") };
+    else yield* parseYaml(source, start, control);
   }
   yield* parseYaml(text.slice(start), start, control);
 }
 
-/** The end of a JSON object at `start`, if another one follows it. */
-function endOfJsonObject(text: string, start: number): number | undefined {
-  const opening = /\s*\{\s*["}]/y;
-  const opensAt = (offset: number): boolean => ((opening.lastIndex = offset), opening.test(text));
-  if (!opensAt(start)) return undefined;
-  for (let i = start, depth = 0, inString = false; i < text.length; i++) {
-    const character = text[i];
-    if (character === '"') inString = !inString;
-    else if (inString) i += character === "\\" ? 1 : 0;
-    else if (character === "'" || character === "#") return undefined;
-    else if (character === "{") depth++;
-    else if (character === "}" && --depth === 0) return opensAt(i + 1) ? i + 1 : undefined;
+/** Undefined leaves the text to the YAML parser, which says what is wrong with it. */
+function parseLargeJson(source: string, { depth, values, longestDigits }: JsonSpan): unknown {
+  const isWithinLimits = depth <= LIMITS.depth && values <= MANIFEST_LIMITS.values && longestDigits <= EXACT_DIGITS;
+  try {
+    return source.length > LARGE_JSON && isWithinLimits ? JSON.parse(source) : undefined;
+  } catch {
+    return undefined;
   }
-  return undefined;
 }
 
-function* parseYaml(text: string, base: number, controlAt: number): Generator<ParsedNode | null> {
+/** Roughly what a lexeme costs in memory once composed. The package builds double-quoted text a character at a time. */
+function tokensIn(source: string): number {
+  if (source.startsWith('"')) return 2 + source.length / 5;
+  return source === ":" || source === "," ? 3 : source.length === 1 && "[{-?".includes(source) ? 7 : 1;
+}
+
+function* parseYaml(text: string, base: number, controlAt: number): Generator<ParsedDocument> {
   const parser = new Parser();
   let directives: CST.Token[] = [];
   let count = 0;
 
   // Each document is composed as soon as it ends, so that a fault is met while its document is the current one.
-  function* compose(tokens: Iterable<CST.Token>): Generator<ParsedNode | null> {
+  function* compose(tokens: Iterable<CST.Token>): Generator<ParsedDocument> {
     for (const token of tokens) {
       if (token.type === "error") throw new Fault(token.offset, UNEXPECTED);
       if (token.type === "directive") directives = [token];
       if (token.type !== "document") continue;
       const root = composeDocument([...directives, token]);
       [directives, count] = [[], 0];
-      yield root;
+      yield { root };
     }
   }
 
@@ -79,8 +90,8 @@ function* parseYaml(text: string, base: number, controlAt: number): Generator<Pa
       throw new Fault(controlAt, `a control character cannot stand in YAML. ${hint}`);
     }
     if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(parser.offset);
-    if (++count > MANIFEST_LIMITS.tokensInDocument) {
-      throw tooLarge(parser.offset, `the document has over ${MANIFEST_LIMITS.tokensInDocument} tokens. Split it.`);
+    if (source !== CST.SCALAR && (count += tokensIn(source)) > MANIFEST_LIMITS.tokensInDocument) {
+      throw tooLarge(parser.offset, "the document is too large for one syntax tree. Split it into several.");
     }
   }
   yield* compose(parser.end());

@@ -3,7 +3,7 @@ import { type Alias, isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scal
 import { Fault, tooLarge } from "./fault.js";
 import { MANIFEST_LIMITS } from "./limits.js";
 import { keyOfNumber, resolvePlain } from "./scalar.js";
-import { tooDeep } from "./syntax.js";
+import { type ParsedDocument, tooDeep } from "./syntax.js";
 
 const TAG = "tag:yaml.org,2002:";
 const TYPE_OF_TAG = new Map([
@@ -23,11 +23,22 @@ export class ValueReader {
   private readonly targets = new Map<Alias, ParsedNode>();
   private readonly expanding = new Set<ParsedNode>();
   private aliasOffset = 0;
-  private spent = { values: 0, aliasedValues: 0, aliasedSize: 0 };
+  private spent = { documents: 0, values: 0, aliasedValues: 0, aliasedSize: 0 };
 
-  readDocument(root: ParsedNode | null): unknown {
+  readDocument(document: ParsedDocument): { value: unknown; offset: number } {
     for (const map of [this.offsets, this.anchors, this.targets]) map.clear();
-    return this.read(root, 0);
+    const offset = "json" in document ? document.offset : (document.root?.range[0] ?? 0);
+    if (++this.spent.documents > MANIFEST_LIMITS.documents) {
+      throw tooLarge(offset, `the manifest has over ${MANIFEST_LIMITS.documents} documents. Split it into several.`);
+    }
+    if ("root" in document) return { value: this.read(document.root, 0), offset };
+    this.spend(document.values, offset);
+    return { value: document.json, offset };
+  }
+
+  private spend(values: number, offset: number): void {
+    if ((this.spent.values += values) <= MANIFEST_LIMITS.values) return;
+    throw tooLarge(offset, `the manifest has over ${MANIFEST_LIMITS.values} values. Split it into several.`);
   }
 
   private read(node: ParsedNode | null, depth: number, key?: string): unknown {
@@ -113,9 +124,7 @@ export class ValueReader {
 
   private visit(node: Exclude<ParsedNode, Alias.Parsed>): void {
     const { spent } = this;
-    if (++spent.values > MANIFEST_LIMITS.values) {
-      throw tooLarge(node.range[0], `the manifest has over ${MANIFEST_LIMITS.values} values. Split it into several.`);
-    }
+    this.spend(1, node.range[0]);
     if (this.expanding.size === 0) {
       if (node.anchor) this.anchors.set(node.anchor, node);
       return;
@@ -147,7 +156,7 @@ function scalarValue(node: Scalar.Parsed): ReturnType<typeof resolvePlain> {
     if (source !== "" || type !== "PLAIN" || tag === `${TAG}str`) return source;
     throw new Fault(range[0], 'a value that starts with "!" is a tag, and its text would be lost. Put it in quotes.');
   }
-  if (taggedType === undefined && type !== "PLAIN") return source;
+  if (taggedType === undefined && type !== "PLAIN") return flattened(source);
   const value = resolvePlain(source);
   if (Number.isNaN(value)) throw new Fault(range[0], "JSON has no infinity or NaN. If this is text, put it in quotes.");
   const fits = (typeof value === "bigint" ? "number" : typeof value) === taggedType;
@@ -163,4 +172,10 @@ function decodeBinary({ source, range }: Scalar.Parsed): string {
   } catch {
     throw new Fault(range[0], "the value of !!binary is not base64.");
   }
+}
+
+/** Matching makes V8 join the pieces that a string was built from, which otherwise take 32 times its size. */
+function flattened(text: string): string {
+  /^/.test(text);
+  return text;
 }

@@ -11,6 +11,7 @@ const LONGEST_OUTAGE_MS = 60_000;
 /** When a watch connects again. One that never got going fails promptly; one that did rides out a restart. */
 export class Redial {
   private started = false;
+  private lostConnection = false;
   private failures = 0;
   private failingSince = 0;
   private pauseMs = 0;
@@ -23,6 +24,8 @@ export class Redial {
   /** The server accepted the watch. */
   accepted(): void {
     this.started = true;
+    // The way to it is open again. A refusal inside the stream, though, may simply recur.
+    if (this.lostConnection) this.failures = 0;
   }
 
   /** The watch delivered something, or ended in good order. */
@@ -34,6 +37,7 @@ export class Redial {
   survives(error: unknown): error is Error {
     if (!(error instanceof TransportError) && !hasReason(error, "ServiceUnavailable", "TooManyRequests", "Timeout"))
       return false;
+    this.lostConnection = error instanceof TransportError;
     if (this.failures++ === 0) this.failingSince = this.clock.now();
     if (this.started) return this.clock.now() - this.failingSince < LONGEST_OUTAGE_MS;
     return this.failures < TRIES_TO_START && this.clock.now() - this.dialledAt < LONGEST_PAUSE_MS;

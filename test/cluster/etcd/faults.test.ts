@@ -2,19 +2,24 @@ import { setTimeout as delay } from "node:timers/promises";
 import { listAll } from "@deploywright/operations";
 import type { FullClient } from "deploywright";
 import { freePorts } from "../../../packages/testing/src/control-plane/programs.js";
-import { type Etcd, startEtcd } from "../../support/etcd.js";
+import { startEtcd } from "../../support/etcd.js";
 import { eventually } from "../../support/eventually.js";
 import { reply, startMockServer } from "../../support/mock-server.js";
 import { startProxy } from "../../support/proxy.js";
-import { afterTest, CONFIG_MAPS, configMap, connect, follow, newPrefix, refTo } from "./setup.js";
+import {
+  afterTest,
+  CONFIG_MAPS,
+  configMap,
+  connect,
+  follow,
+  newPrefix,
+  refTo,
+  endpoints,
+  etcd,
+  startForThisFile,
+} from "./setup.js";
 
-let etcd: Etcd;
-let endpoints: string[];
-beforeAll(async () => {
-  etcd = await startEtcd();
-  ({ endpoints } = etcd);
-});
-afterAll(() => etcd?.stop());
+startForThisFile();
 
 async function proxyTo(url = endpoints[0]!) {
   const proxy = await startProxy(url);
@@ -145,14 +150,15 @@ test("a quiet watch outlives compaction", async () => {
     connect({ endpoints: proxy.url, prefix, watchStallMs: 100, logger: { ...console, warn } }),
     resourceVersion,
   );
-  // The second connection is the first check on the silence.
-  await eventually(() => proxy.connections >= 2);
+  await writer.create(configMap("early"));
+  await eventually(() => followed.events.length === 1);
   for (const name of "abcdefgh") await other.create(configMap(name));
   await etcd.etcdctl(["compact", "--physical", (await other.list(CONFIG_MAPS)).resourceVersion]);
-  await delay(500);
+  // Long enough for several checks on the silence.
+  await delay(1000);
   await writer.create(configMap("late"));
-  await eventually(() => followed.events.length === 1 || followed.failure !== undefined);
-  expect(followed).toEqual({ events: ["ADDED late"] });
+  await eventually(() => followed.events.length === 2 || followed.failure !== undefined);
+  expect(followed).toEqual({ events: ["ADDED early", "ADDED late"] });
   expect(warn).not.toHaveBeenCalled();
 });
 

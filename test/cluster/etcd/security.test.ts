@@ -1,19 +1,12 @@
 import { createAuthority } from "../../support/certificates.js";
-import { type Etcd, startEtcd } from "../../support/etcd.js";
 import { eventually } from "../../support/eventually.js";
-import { CONFIG_MAPS, configMap, connect, follow, refTo } from "./setup.js";
+import { CONFIG_MAPS, configMap, connect, follow, refTo, endpoints, etcd, startForThisFile } from "./setup.js";
 
 const authority = createAuthority();
 const tls = { ca: authority.ca, ...authority.issue() };
 const auth = { username: "app", password: "hunter2" };
-let etcd: Etcd;
-let endpoints: string[];
 
-beforeAll(async () => {
-  etcd = await startEtcd({ tls: { ca: authority.ca, ...authority.issue() }, flags: ["--bcrypt-cost=4"] });
-  ({ endpoints } = etcd);
-});
-afterAll(() => etcd?.stop());
+startForThisFile({ tls: { ca: authority.ca, ...authority.issue() }, flags: ["--bcrypt-cost=4"] });
 
 describe("TLS", () => {
   test("a client certificate gets in, with or without credentials that etcd does not ask for yet", async () => {

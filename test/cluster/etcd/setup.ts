@@ -1,6 +1,19 @@
-import { afterEach } from "@jest/globals";
+import { afterAll, afterEach, beforeAll } from "@jest/globals";
 import type { FullClient } from "deploywright";
 import { createEtcdClient, type EtcdClientOptions } from "deploywright/etcd";
+import { type Etcd, startEtcd } from "../../support/etcd.js";
+
+export let etcd: Etcd;
+export let endpoints: string[];
+
+/** Sets `etcd` and `endpoints` for the tests of the calling file. */
+export function startForThisFile(...options: Parameters<typeof startEtcd>): void {
+  beforeAll(async () => {
+    etcd = await startEtcd(...options);
+    ({ endpoints } = etcd);
+  });
+  afterAll(() => etcd?.stop());
+}
 
 const cleanups: (() => Promise<void>)[] = [];
 let prefixes = 0;

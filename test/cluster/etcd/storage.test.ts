@@ -2,18 +2,12 @@ import { join } from "node:path";
 import { listAll } from "@deploywright/operations";
 import { refOf } from "deploywright";
 import { run } from "../../support/cluster.js";
-import { type Etcd, startEtcd } from "../../support/etcd.js";
+import { EDITS, expectServerAnswer } from "../../support/edits.js";
 import { eventually } from "../../support/eventually.js";
 import { readJsonLines } from "../../support/vectors.js";
-import { CONFIG_MAPS, configMap, connect, newPrefix, refTo } from "./setup.js";
+import { CONFIG_MAPS, configMap, connect, newPrefix, refTo, endpoints, etcd, startForThisFile } from "./setup.js";
 
-let etcd: Etcd;
-let endpoints: string[];
-beforeAll(async () => {
-  etcd = await startEtcd();
-  ({ endpoints } = etcd);
-});
-afterAll(() => etcd?.stop());
+startForThisFile();
 
 const keysUnder = async (prefix: string) =>
   (await etcd.etcdctl(["get", "--prefix", "--keys-only", prefix])).split("\n").filter(Boolean);
@@ -32,6 +26,8 @@ test("keys follow the documented layout, and stay inside their prefix and namesp
     expect(await client.get({ ...CONFIG_MAPS, ...ref }).catch(() => undefined)).toBeUndefined();
   }
 });
+
+test.each(EDITS)("it answers as the API server did: $name", (edit) => expectServerAnswer(connect({ endpoints }), edit));
 
 test("several processes lose none of each other's updates", async () => {
   const prefix = newPrefix();

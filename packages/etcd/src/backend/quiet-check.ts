@@ -1,3 +1,4 @@
+import { hasReason } from "@deploywright/core";
 import type { Gateway } from "../gateway/gateway.js";
 import type { RangeResponse } from "../gateway/messages.js";
 
@@ -23,7 +24,10 @@ export class QuietCheck {
     const now = this.gateway.calls.clock.now();
     try {
       if (this.baseline?.after !== after) {
-        const { count } = await this.read({ count_only: true, revision: Math.max(1, after) });
+        // If that revision is compacted already, dialling again could only end in Expired.
+        const { count } = await this.read({ count_only: true, revision: Math.max(1, after) }).catch((error: unknown) =>
+          hasReason(error, "Expired") ? this.read({ count_only: true }) : Promise.reject(error),
+        );
         this.baseline = { after, count, revision: after, since: now };
       }
       const { baseline } = this;

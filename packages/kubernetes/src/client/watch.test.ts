@@ -101,6 +101,12 @@ test("it rides out an outage for a minute, with pauses, and then throws", async 
   expect(sent().length).toBeLessThan(45);
 });
 
+test("a quiet watch goes on behind a proxy that keeps cutting it", async () => {
+  const { outcome, ticking, sent } = await watching(({ socket }, response) => response.write("\n", () => socket.end()));
+  await ticking(() => sent().length > 50 || outcome(), 500);
+  expect(outcome()).toBe(false);
+});
+
 test.each(["abort", "close"])("%s ends it quietly", async (how) => {
   const { seen, stop, client, outcome, sent } = await watching(sends(line("ADDED", "2")));
   await eventually(() => seen.length === 1);

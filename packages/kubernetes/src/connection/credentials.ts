@@ -69,7 +69,8 @@ export class Credentials {
     try {
       const applied: Applied = { headers: {} };
       await this.kubeConfig.applyToHTTPSOptions(applied);
-      const agent = this.proxied && applied.agent ? applied.agent : this.agentFor(applied);
+      const agent = this.proxied ? applied.agent : this.agentFor(applied);
+      if (!agent) throw new Error("it names a proxy, but gives no agent for it");
       return { address: this.address, agent, headers: headersOf(applied) };
     } catch (error) {
       // The JSON parser's error quotes what an exec plugin printed, which may be the token.

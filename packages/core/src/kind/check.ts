@@ -19,7 +19,9 @@ export class Check {
   ) {}
 
   at(...steps: (string | number)[]): Check {
-    return steps.reduce<Check>((parent, step) => new Check(this.violations, parent, step), this);
+    return steps.length === 1
+      ? new Check(this.violations, this, steps[0])
+      : steps.reduce<Check>((parent, step) => parent.at(step), this);
   }
 
   /** Reports the problem, if there is one. */

@@ -10,9 +10,10 @@ export function scramble(bits: number): number {
 /** 32 bits of a text, from position `start` on. */
 export function hashText(text: string, seed = 0, start = 0): number {
   let bits = seed ^ 0x2545f491;
-  for (let i = start; i < text.length; i++) {
-    bits = Math.imul(bits ^ text.charCodeAt(i), 0x9e3779b1);
+  const last = text.length - 1;
+  for (let i = start; i <= last; i += 2) {
+    bits = Math.imul(bits ^ text.charCodeAt(i) ^ (i < last ? text.charCodeAt(i + 1) << 16 : 0), 0x9e3779b1);
     bits ^= bits >>> 15;
   }
-  return scramble(bits);
+  return scramble(bits + last - start);
 }

@@ -4,8 +4,18 @@ import type { StringMap } from "../object/object.js";
 import type { Path } from "../path/path.js";
 import { digestOf } from "../record/digest.js";
 import { INHERITED, nodeAt, type Writer } from "../record/managed-fields.js";
-import { isLaterRecord, readRecord, RECORD_PREFIX } from "../record/record.js";
-import { type Branch, COLLAPSED, isCollapsed, lookUp, partAt, type Tree, treeOf } from "../record/tree.js";
+import { isLaterRecord, readHeader, readRecord, RECORD_PREFIX } from "../record/record.js";
+import {
+  type Branch,
+  COLLAPSED,
+  hidesParts,
+  isCollapsed,
+  lookUp,
+  partAt,
+  shapeOf,
+  type Tree,
+  treeOf,
+} from "../record/tree.js";
 import type { Schema } from "../schema/schema.js";
 
 /** In a Secret's record: someone else owned the path, with our value, when we wrote. */
@@ -20,6 +30,7 @@ export type Evidence = {
   readonly confidential: boolean;
   /** What a record written now would describe, and the same part of the live object. */
   readonly declared: JsonObject;
+  readonly tree: Branch;
   readonly live: JsonObject;
 };
 
@@ -31,7 +42,8 @@ const UNTOUCHED = Symbol("untouched");
 
 /** Answers "whose is this path?" in shared mode, from the records and from managedFields. */
 export class Claims {
-  readonly record: Branch | undefined;
+  /** Whether the record lists exactly the paths that are declared now. Most plans then need not parse it. */
+  readonly recordHasSamePaths: boolean;
   /** Whether managedFields knows us. A host may have none, or may not pass our name on. */
   readonly tracked: boolean;
   /** Whether the record is from our last write, and not one that `kubectl rollout undo` brought back. */
@@ -39,6 +51,7 @@ export class Claims {
   /** Whoever wrote the record last: us under another name, or a tool that restored an earlier state of ours. */
   private readonly recordWriters: readonly Writer[];
   private readonly otherRecords = new Map<string, Tree>();
+  private parsed: { tree: Branch | undefined } | undefined;
   private readonly collapsedVerdicts = new Map<string, boolean>();
 
   constructor(private readonly evidence: Evidence) {
@@ -49,11 +62,15 @@ export class Claims {
       const tree = key === ourKey ? undefined : isLaterRecord(text) ? "" : readRecord(text);
       if (tree !== undefined) this.otherRecords.set(key.slice(RECORD_PREFIX.length), tree);
     }
-    this.record = readRecord(records[ourKey]);
+    const header = readHeader(records[ourKey]);
+    this.recordHasSamePaths = header?.shape === shapeOf(evidence.tree);
     this.tracked = writers.some((writer) => writer.isUs);
     this.recordWriters = writers.filter((writer) => this.node(writer, ["metadata", "annotations", ourKey]));
-    this.recordIsCurrent =
-      this.record !== undefined && (!this.tracked || this.recordWriters.some((writer) => writer.isUs));
+    this.recordIsCurrent = header !== undefined && (!this.tracked || this.recordWriters.some((writer) => writer.isUs));
+  }
+
+  get record(): Branch | undefined {
+    return (this.parsed ??= { tree: readRecord(this.evidence.records[RECORD_PREFIX + this.evidence.manager]) }).tree;
   }
 
   /** Row 2: we sent this very value, and no client has written the path since. */
@@ -138,6 +155,7 @@ export class Claims {
   }
 
   private recall(path: Path): Recollection {
+    if (this.recordHasSamePaths && !hidesParts(this.evidence.tree, path)) return undefined;
     const found = lookUp(this.record, path);
     if (!found || !isCollapsed(found.node)) return found?.node;
     const above = path.slice(0, found.depth);

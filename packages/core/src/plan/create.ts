@@ -1,21 +1,23 @@
 import { fieldOf, findViolations, violationError } from "../kind/validate.js";
-import type { JsonObject } from "../object/json.js";
+
 import type { KubeObject } from "../object/object.js";
 import { RECORD_PREFIX } from "../record/record.js";
 import { withDefaults } from "../schema/defaults.js";
 import { diff } from "./diff.js";
 import { type Intent, join } from "./intent.js";
-import { recordFor } from "./recording.js";
+import { declaredTree, recordFor } from "./recording.js";
 import { toChange } from "./redact.js";
 import type { Plan } from "./report.js";
 
 /** What to POST. The defaults are left to the server, whose version may know better. */
 export function bodyToCreate(intent: Intent): KubeObject {
   const { kind, ref } = intent;
-  const body = join(ref, {
-    ...intent,
-    records: intent.shared ? { [RECORD_PREFIX + intent.manager]: recordFor(intent) } : {},
-  });
+  const body = join(ref, intent.content, intent);
+  if (intent.shared)
+    body.metadata.annotations = {
+      ...body.metadata.annotations,
+      [RECORD_PREFIX + intent.manager]: recordFor(intent, declaredTree(intent)),
+    };
   const stored = withDefaults(body, kind.schema) as KubeObject;
   const violations = findViolations(stored, kind);
   if (violations.length > 0)
@@ -26,8 +28,8 @@ export function bodyToCreate(intent: Intent): KubeObject {
 export function planCreate(intent: Intent): Plan<KubeObject> {
   const { kind, ref } = intent;
   const body = bodyToCreate(intent);
-  const nothing: JsonObject = join(ref, { content: {}, finalizers: [], owners: [], records: {} });
-  const differences = diff(nothing, join(ref, { ...intent, records: {} }), kind.schema, () => undefined);
+  const nothing = join(ref, {}, { finalizers: [], owners: [] });
+  const differences = diff(nothing, join(ref, intent.content, intent), kind.schema, () => undefined);
   const changes = differences.map((difference) => toChange(difference, kind.confidential === true));
   return { action: "create", changes, rollout: false, overridden: [], warnings: [...intent.warnings], body };
 }

@@ -18,11 +18,11 @@ export function diff(
   const note = (a: unknown, b: unknown): void => void differences.push({ path: [...path], before: a, after: b });
 
   function at(step: Step, a: unknown, b: unknown, schema: Schema): void {
-    if (a === b || equalBySchema(a, b, schema)) return;
+    if (a === b) return;
     path.push(step);
     if (schema.type === "map" || (isObject(a) && isObject(b)))
       fields((a ?? {}) as JsonObject, (b ?? {}) as JsonObject, schema);
-    else {
+    else if (!equalBySchema(a, b, schema)) {
       const holdsObjects = [a, b].every(
         (list) => list === undefined || (Array.isArray(list) && list.length > 0 && list.every(isObject)),
       );

@@ -13,6 +13,7 @@ import { DEFAULT_FIELD_MANAGER, type PlanOptions } from "./options.js";
 import { templatePathOf, type Trigger, triggerAnnotations, triggersOf } from "./triggers.js";
 
 const MOST_UNKNOWN_LISTED = 20;
+const SET_ASIDE = ["name", "namespace", "finalizers", "ownerReferences", "annotations"];
 
 /** An object in the parts that the planner treats differently. */
 export type Parts = {
@@ -24,7 +25,7 @@ export type Parts = {
 };
 
 /** What the caller wants, checked and in normal form. */
-export type Intent = Parts & {
+export type Intent = Omit<Parts, "records"> & {
   readonly kind: Kind;
   readonly ref: Ref;
   readonly options: PlanOptions;
@@ -38,31 +39,41 @@ export type Intent = Parts & {
 };
 
 export function split(object: KubeObject): Parts {
-  const { apiVersion, kind, metadata: whole, ...rest } = object;
-  const { name, namespace, finalizers = [], ownerReferences = [], ...metadata } = whole;
+  const metadata: JsonObject = {};
+  const content: JsonObject = { metadata };
   const records: StringMap = {};
-  takeAnnotations(metadata, isRecordKey, records);
-  return { content: { metadata, ...rest }, finalizers, owners: ownerReferences, records };
+  for (const key in object)
+    if (key !== "apiVersion" && key !== "kind" && key !== "metadata") setOwn(content, key, object[key]);
+  for (const key in object.metadata)
+    if (!SET_ASIDE.includes(key)) setOwn(metadata, key, (object.metadata as JsonObject)[key]);
+  const kept: StringMap = {};
+  const { annotations, finalizers = [], ownerReferences = [] } = object.metadata;
+  for (const key in annotations) setOwn(isRecordKey(key) ? records : kept, key, annotations[key] as string);
+  if (!isEmpty(kept)) metadata.annotations = kept;
+  return { content, finalizers, owners: ownerReferences, records };
 }
 
-/** The opposite of {@link split}. */
-export function join({ apiVersion, kind, ...name }: Ref, { content, finalizers, owners, records }: Parts): KubeObject {
-  const metadata: ObjectMeta = { ...name, ...(content.metadata as object) };
+/** The opposite of {@link split}, but for the records. */
+export function join(
+  { apiVersion, kind, namespace, name }: Ref,
+  content: JsonObject,
+  { finalizers, owners }: Pick<Parts, "finalizers" | "owners">,
+): KubeObject {
+  const metadata: ObjectMeta & JsonObject = namespace ? { name, namespace } : { name };
+  const stated = content.metadata as JsonObject | undefined;
+  for (const key in stated) setOwn<unknown>(metadata, key, stated[key]);
   if (finalizers.length > 0) metadata.finalizers = [...finalizers];
   if (owners.length > 0) metadata.ownerReferences = [...owners];
-  if (!isEmpty(records)) metadata.annotations = { ...metadata.annotations, ...records };
-  return { apiVersion, kind, ...content, metadata };
+  const object: KubeObject = { apiVersion, kind, metadata };
+  for (const key in content) if (key !== "metadata") setOwn(object, key, content[key]);
+  return object;
 }
 
-function takeAnnotations(
-  metadata: Partial<ObjectMeta>,
-  matches: (key: string) => boolean,
-  taken: StringMap = {},
-): void {
-  const kept: StringMap = {};
-  for (const key in metadata.annotations) setOwn(matches(key) ? taken : kept, key, metadata.annotations[key] as string);
-  if (isEmpty(kept)) delete metadata.annotations;
-  else metadata.annotations = kept;
+function dropCounters(metadata: ObjectMeta): void {
+  const { annotations } = metadata;
+  if (!annotations) return;
+  for (const key of COUNTER_ANNOTATIONS) delete annotations[key];
+  if (isEmpty(annotations)) delete metadata.annotations;
 }
 
 /** The triggers of an object, for a host that must read their sources before it can plan. */
@@ -76,7 +87,7 @@ export function intentOf(desired: unknown, { kind, ref, owner }: Identity, optio
   const unknown: Position[] = [];
   const parts = split(readAsKind(desired, kind, { asDeclared: true, onUnknown: (position) => unknown.push(position) }));
   const { content } = parts;
-  takeAnnotations(content.metadata as ObjectMeta, (key) => COUNTER_ANNOTATIONS.includes(key));
+  dropCounters(content.metadata as ObjectMeta);
   const warnings = unknown.slice(0, MOST_UNKNOWN_LISTED).map((position) => {
     return `${formatPath(pathOf(position, desired, kind.schema))} is not a known field of ${kind.kind}. It is sent, but the server may drop it`;
   });
@@ -102,7 +113,8 @@ export function intentOf(desired: unknown, { kind, ref, owner }: Identity, optio
   if (options.enforceReplicas === false) ignored.push(REPLICAS);
 
   return {
-    ...parts,
+    content,
+    finalizers: parts.finalizers,
     owners: owner ? mergeOwners([owner], parts.owners, ref) : parts.owners,
     kind,
     ref,

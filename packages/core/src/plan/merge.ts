@@ -15,6 +15,7 @@ import {
   itemSchema,
   type Schema,
   type StructSchema,
+  unkeyed,
 } from "../schema/schema.js";
 import type { Claims } from "./claims.js";
 import { arrange, completeKeys } from "./list-order.js";
@@ -97,7 +98,9 @@ class Merger {
   private fields(declared: JsonObject, live: JsonObject, schema: Schema, keys: readonly string[]): JsonObject {
     const merged: JsonObject = {};
     for (const key in declared) {
-      const [value, current, field] = [declared[key], getOwn(live, key), fieldIn(schema, key)];
+      const value = declared[key];
+      const field = fieldIn(schema, key);
+      const current = field ? live[key] : getOwn(live, key);
       // The usual case: a scalar that agrees.
       let result = value === current ? current : undefined;
       if (result === undefined) {
@@ -239,37 +242,51 @@ class Merger {
     const item = itemSchema(list);
     const declared = list.type === "any" ? completeKeys(stated, live, keys) : stated;
     const [wanted, present] = [groupItems(declared, keys, item), groupItems(live, keys, item)];
-    const asOne: Schema = list.type === "list" ? { ...list, keys: undefined } : list;
     const merged = new Map<string, JsonObject[]>();
-    const settle = (id: string, group: JsonObject[], decide: () => unknown): void => {
-      this.path.push(itemStep(group[0] as JsonObject, keys, item));
-      merged.set(id, [decide() ?? []].flat() as JsonObject[]);
-      this.path.pop();
-    };
-
     for (const [id, group] of wanted) {
-      const current = present.get(id);
-      settle(id, group, () => {
-        if (group.length === 1 && (current?.length ?? 1) === 1)
-          return this.declared(group[0], current?.[0], item, keys);
-        const whole = withDefaults(group, asOne);
-        const [recorded, schema] = group.length === 1 ? [group[0], item] : [whole, asOne];
-        return clone(this.single(recorded, whole, current, schema, asOne));
-      });
+      this.path.push(itemStep(group[0] as JsonObject, keys, item, id));
+      merged.set(id, asItems(this.declaredItems(group, present.get(id), list, keys)));
+      this.path.pop();
     }
     for (const [id, group] of present) {
       if (wanted.has(id)) continue;
-      settle(id, group, () => {
-        if (!needed?.has(id))
-          return group.length === 1
-            ? this.undeclared(group[0], item, keys)
-            : clone(this.undeclared(group, asOne, keys));
+      this.path.push(itemStep(group[0] as JsonObject, keys, item, id));
+      if (needed?.has(id))
         this.warn("is no longer declared, but stays because something that we do not manage refers to it");
-        return clone(group);
-      });
+      const rest = needed?.has(id)
+        ? group
+        : group.length === 1
+          ? this.undeclared(group[0], item, keys)
+          : this.undeclared(group, unkeyed(list), keys);
+      merged.set(id, asItems(rest === group ? clone(group) : rest));
+      this.path.pop();
+    }
+    if (present.size === live.length && wanted.size === declared.length && merged.size === wanted.size) {
+      // Every item is ours and has a key of its own, so the declared order is the order.
+      const items: JsonObject[] = [];
+      for (const group of merged.values()) items.push(...group);
+      return items;
     }
     const idsOf = (values: JsonObject[]): string[] => values.map((value) => itemId(value, keys, item));
     return arrange(idsOf(declared), idsOf(live), merged);
+  }
+
+  /** The item with one key, or the items that share it. */
+  private declaredItems(
+    declared: JsonObject[],
+    live: JsonObject[] | undefined,
+    list: Schema,
+    keys: readonly string[],
+  ): unknown {
+    const item = itemSchema(list);
+    if (declared.length === 1 && (live?.length ?? 1) === 1) return this.declared(declared[0], live?.[0], item, keys);
+    const asOne = unkeyed(list);
+    const whole = withDefaults(declared, asOne);
+    return clone(
+      declared.length === 1
+        ? this.single(declared[0], whole, live, item, asOne)
+        : this.single(whole, whole, live, asOne),
+    );
   }
 
   private warn(text: string): void {
@@ -277,6 +294,8 @@ class Merger {
   }
 }
 
+const asItems = (value: unknown): JsonObject[] =>
+  (Array.isArray(value) ? value : value === undefined ? [] : [value]) as JsonObject[];
 const unlessEmpty = (items: JsonObject[]): JsonObject[] | undefined => (items.length > 0 ? items : undefined);
 
 /** Whether a value is merged field by field. */

@@ -10,15 +10,17 @@ import { ADOPTED, type Claims } from "./claims.js";
 import type { Intent } from "./intent.js";
 
 const digesterFor = ({ kind }: Intent): Digester => (kind.confidential ? () => "" : digestOf);
-const declaredTree = (intent: Intent): Branch =>
+
+/** The tree of a record written now. */
+export const declaredTree = (intent: Intent): Branch =>
   treeOf(intent.managed, intent.kind.schema, digesterFor(intent)) as Branch;
 
 /** The record to send with a write. */
 export function recordFor(
   intent: Intent,
+  tree: Branch,
   live?: { claims: Claims; content: JsonObject; record: string | undefined },
 ): string {
-  const tree = declaredTree(intent);
   if (live && intent.kind.confidential) markAdopted(tree, [], intent, live.claims, live.content);
   // A record that someone restored becomes ours again only if our write changes it.
   const differentFrom = live?.claims.recordIsCurrent === false ? live.record : undefined;
@@ -39,7 +41,8 @@ function markAdopted(branch: Branch, above: readonly string[], intent: Intent, c
  * Whether the record is worth a write of its own: it lacks a value that we declare, or claims one that we gave up.
  * Stating a default, or ceasing to, is not.
  */
-export function recordIsStale(intent: Intent, record: Branch | undefined, live: JsonObject): boolean {
+export function recordIsStale(intent: Intent, tree: Branch, claims: Claims, live: JsonObject): boolean {
+  if (claims.recordHasSamePaths) return false;
   const digest = digesterFor(intent);
   function differs(recorded: Tree | undefined, declared: Tree | undefined, value: unknown, schema: Schema): boolean {
     if (recorded === undefined) return declared !== undefined;
@@ -53,5 +56,5 @@ export function recordIsStale(intent: Intent, record: Branch | undefined, live: 
     });
     return found;
   }
-  return differs(record, declaredTree(intent), live, intent.kind.schema);
+  return differs(claims.record, tree, live, intent.kind.schema);
 }

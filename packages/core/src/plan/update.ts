@@ -1,11 +1,12 @@
 import { DeploywrightError } from "../error/error.js";
 import { readAsKind } from "../kind/normalize.js";
 import { clone, getIn, isEmpty, type JsonObject } from "../object/json.js";
-import { describeRef, type KubeObject, type StringMap } from "../object/object.js";
+import { describeRef, type KubeObject } from "../object/object.js";
 import { toWire } from "../object/wire.js";
 import { formatPath, isWithin, type Path } from "../path/path.js";
 import { listKeysAt, nodeAt, type Writer, writersOf } from "../record/managed-fields.js";
 import { isLaterRecord, RECORD_PREFIX } from "../record/record.js";
+import type { Branch } from "../record/tree.js";
 import { carryOver, carryOverCommon, REPLICAS } from "./carry-over.js";
 import { Claims } from "./claims.js";
 import { bodyToCreate } from "./create.js";
@@ -14,26 +15,24 @@ import { diff, type Difference } from "./diff.js";
 import { mergeOwners } from "./identity.js";
 import { withLiveAtIgnored } from "./ignore.js";
 import { type Intent, join, type Parts, split } from "./intent.js";
-import { merge } from "./merge.js";
-import { recordFor, recordIsStale } from "./recording.js";
+import { merge, type Merged } from "./merge.js";
+import { declaredTree, recordFor, recordIsStale } from "./recording.js";
 import { toChange } from "./redact.js";
 import { checkValidUpdate, immutableChange } from "./refusal.js";
 import type { Plan, Report } from "./report.js";
 
 /** The live object, and what it tells of who wrote it. */
-type Observed = Parts & {
+type Observed = {
+  readonly parts: Parts;
   /** Normalised, and without records. */
   readonly object: KubeObject;
   readonly writers: readonly Writer[];
-  readonly claims: Claims | undefined;
+  /** In shared mode: whose each path is, and the tree of a record written now. */
+  readonly sharing: { readonly claims: Claims; readonly tree: Branch } | undefined;
 };
 
-type Proposal = Parts &
-  Pick<Report, "rollout" | "warnings"> & {
-    readonly differences: readonly Difference[];
-    readonly overridden: readonly Path[];
-    readonly conceded: readonly Path[];
-  };
+type Proposal = Pick<Merged, "overridden" | "conceded"> &
+  Pick<Report, "rollout" | "warnings"> & { readonly object: KubeObject; readonly differences: readonly Difference[] };
 
 export function planUpdate(intent: Intent, input: JsonObject): Plan<KubeObject> {
   const { kind, ref, templatePath } = intent;
@@ -44,42 +43,38 @@ export function planUpdate(intent: Intent, input: JsonObject): Plan<KubeObject> 
     proposal = propose(intent, live, templatePath);
   }
 
-  const report = {
-    changes: proposal.differences.map((difference) => toChange(difference, kind.confidential === true)),
-    rollout: proposal.rollout,
-    overridden: [...new Set(proposal.overridden.map(formatPath))],
-    warnings: proposal.warnings,
-  };
-  const { claims } = live;
+  const { object: next, rollout, warnings } = proposal;
+  const changes = proposal.differences.map((difference) => toChange(difference, kind.confidential === true));
+  const overridden = [...new Set(proposal.overridden.map(formatPath))];
+  const {
+    sharing,
+    parts: { records, content },
+  } = live;
   const needsWrite =
-    report.changes.length > 0 || (claims ? recordIsStale(intent, claims.record, live.content) : !isEmpty(live.records));
-  if (!needsWrite) return { action: "none", ...report };
+    changes.length > 0 || (sharing ? recordIsStale(intent, sharing.tree, sharing.claims, content) : !isEmpty(records));
+  if (!needsWrite) return { action: "none", changes, rollout, overridden, warnings };
 
-  const recordKey = RECORD_PREFIX + intent.manager;
-  const records: StringMap = claims
-    ? {
-        ...live.records,
-        [recordKey]: recordFor(intent, { claims, content: live.content, record: live.records[recordKey] }),
-      }
-    : {};
-  const next = join(ref, { ...proposal, records });
-  const status = toWire(input.status) ?? undefined;
-  const current = { ...live.object, status };
+  if (sharing) {
+    const key = RECORD_PREFIX + intent.manager;
+    const record = recordFor(intent, sharing.tree, { claims: sharing.claims, content, record: records[key] });
+    next.metadata.annotations = { ...next.metadata.annotations, ...records, [key]: record };
+  }
+  const current = live.object;
+  if (input.status != null) next.status = current.status = toWire(input.status);
 
   const refusal = immutableChange(next, current, intent);
-  if (refusal && (intent.options.onImmutable !== "recreate" || kind.neverRecreate)) throw refusal;
-  if (refusal)
-    return {
-      action: "recreate",
-      ...report,
-      target: deleteTarget(ref, input),
-      body: bodyToRecreate(intent, live, proposal),
-    };
+  if (refusal) {
+    if (intent.options.onImmutable !== "recreate" || kind.neverRecreate) throw refusal;
+    const [target, body] = [deleteTarget(ref, input), bodyToRecreate(intent, content, next)];
+    return { action: "recreate", changes, rollout, overridden, warnings, target, body };
+  }
   checkValidUpdate(next, current, intent);
-  return { action: "update", ...report, body: withAssigned(next, input, status) };
+  copyAssigned(next.metadata, input.metadata as JsonObject);
+  return { action: "update", changes, rollout, overridden, warnings, body: next };
 }
 
-function observe(input: JsonObject, { kind, ref, manager, shared, managed }: Intent): Observed {
+function observe(input: JsonObject, intent: Intent): Observed {
+  const { kind, ref, manager, shared } = intent;
   const parts = split(readAsKind(input, kind, {}));
   const { records, content } = parts;
   if (shared && isLaterRecord(records[RECORD_PREFIX + manager])) {
@@ -88,21 +83,21 @@ function observe(input: JsonObject, { kind, ref, manager, shared, managed }: Int
     throw new DeploywrightError("Unsupported", message, { field });
   }
   const writers = writersOf(getIn(input, ["metadata", "managedFields"]), manager);
-  const evidence = {
+  const object = join(ref, content, parts);
+  if (!shared) return { parts, object, writers, sharing: undefined };
+  const tree = declaredTree(intent);
+  const [schema, confidential] = [kind.schema, kind.confidential === true];
+  const claims = new Claims({
     manager,
     records,
     writers,
-    schema: kind.schema,
-    confidential: kind.confidential === true,
-    declared: managed,
+    schema,
+    confidential,
+    declared: intent.managed,
+    tree,
     live: content,
-  };
-  return {
-    ...parts,
-    object: join(ref, { ...parts, records: {} }),
-    writers,
-    claims: shared ? new Claims(evidence) : undefined,
-  };
+  });
+  return { parts, object, writers, sharing: { claims, tree } };
 }
 
 /** What the object should become. */
@@ -112,32 +107,28 @@ function propose(intent: Intent, live: Observed, resend?: readonly string[]): Pr
   const listKeys = (path: Path): readonly string[] | undefined => listKeysAt(live.writers, path, schema);
   const sparingIgnored = (content: JsonObject): JsonObject =>
     intent.ignored.reduce(
-      (value, pattern) => withLiveAtIgnored(value, live.content, pattern, schema) as JsonObject,
+      (value, pattern) => withLiveAtIgnored(value, live.parts.content, pattern, schema) as JsonObject,
       content,
     );
 
   const declared = sparingIgnored(kind.adopt ? clone(intent.content) : intent.content);
-  kind.adopt?.(join(ref, { ...intent, content: declared, records: {} }), live.object);
-  const merged = merge(declared, live.content, schema, {
-    claims: live.claims,
+  kind.adopt?.(join(ref, declared, intent), live.object);
+  const merged = merge(declared, live.parts.content, schema, {
+    claims: live.sharing?.claims,
     defaultsKnown: !kind.defaultsUnknown,
     listKeys,
     resend,
   });
   const warnings = [...intent.warnings, ...merged.warnings];
 
-  carryOverCommon(merged.object, declared, live.content, templatePath);
-  const finalizers = [...new Set([...live.finalizers, ...intent.finalizers])];
-  const object = join(ref, {
-    content: sparingIgnored(merged.object),
-    finalizers,
-    owners: mergeOwners(intent.owners, live.owners, ref),
-    records: {},
-  });
+  carryOverCommon(merged.object, declared, live.parts.content, templatePath);
+  const finalizers = [...new Set([...live.parts.finalizers, ...intent.finalizers])];
+  const owners = mergeOwners(intent.owners, live.parts.owners, ref);
+  const object = join(ref, sparingIgnored(merged.object), { finalizers, owners });
   kind.carryOver?.(object, live.object, {
-    declared: join(ref, { ...intent, content: declared, records: {} }),
+    declared: join(ref, declared, intent),
     setByCluster: (path) =>
-      getIn(live.content, path) !== undefined &&
+      getIn(live.parts.content, path) !== undefined &&
       live.writers.length > 0 &&
       !live.writers.some((writer) => nodeAt(writer, path, schema)),
     warn: (message) => warnings.push(message),
@@ -146,22 +137,18 @@ function propose(intent: Intent, live: Observed, resend?: readonly string[]): Pr
   const differences = diff(live.object, object, schema, listKeys);
   const rollout =
     templatePath !== undefined && differences.some(({ path }) => isWithin(path, templatePath.slice(0, path.length)));
-  return { ...split(object), differences, rollout, warnings, overridden: merged.overridden, conceded: merged.conceded };
+  return { object, differences, rollout, warnings, overridden: merged.overridden, conceded: merged.conceded };
 }
 
 /** A new object starts from what is declared, but keeps its owners and the count that an autoscaler chose. */
-function bodyToRecreate(intent: Intent, live: Observed, { owners }: Proposal): KubeObject {
+function bodyToRecreate(intent: Intent, live: JsonObject, merged: KubeObject): KubeObject {
   const content = clone(intent.content);
-  carryOver(content, intent.managed, live.content, REPLICAS);
-  return bodyToCreate({ ...intent, content, owners });
+  carryOver(content, intent.managed, live, REPLICAS);
+  return bodyToCreate({ ...intent, content, owners: merged.metadata.ownerReferences ?? [] });
 }
 
 /** The resourceVersion guards the write. managedFields stays out: the server keeps its own, and a cache may hold less. */
-function withAssigned(next: KubeObject, live: JsonObject, status: unknown): KubeObject {
-  const { uid, resourceVersion, generation, creationTimestamp } = live.metadata as JsonObject;
-  Object.assign(
-    next.metadata,
-    toWire({ uid, resourceVersion, generation, creationTimestamp: creationTimestamp ?? undefined }),
-  );
-  return status === undefined ? next : { ...next, status };
+function copyAssigned(next: JsonObject, live: JsonObject): void {
+  for (const field of ["uid", "resourceVersion", "generation", "creationTimestamp"])
+    if (live[field] != null) next[field] = toWire(live[field]);
 }

@@ -4,7 +4,7 @@ import type { Path, Step } from "../path/path.js";
 import { utf8Length } from "../schema/base64.js";
 import { withDefaults } from "../schema/defaults.js";
 import { groupItems } from "../schema/items.js";
-import { ANY, childSchema, type Schema } from "../schema/schema.js";
+import { ANY, childSchema, type Schema, unkeyed } from "../schema/schema.js";
 import { digestOf } from "./digest.js";
 
 /**
@@ -29,7 +29,7 @@ export function forEachPart(
     if (!schema.keys || !Array.isArray(value)) return false;
     for (const [id, group] of groupItems(value, schema.keys, schema.item)) {
       if (group.length === 1) visit(id, group[0], schema.item);
-      else visit(id, withDefaults(group, schema), { ...schema, keys: undefined });
+      else visit(id, withDefaults(group, schema), unkeyed(schema));
     }
     return true;
   }
@@ -66,6 +66,12 @@ export function shapeOf(tree: Tree, parent = 0): number {
     sum = (sum + path + shapeOf(tree[key] as Tree, path)) | 0;
   }
   return sum;
+}
+
+/** Whether a path ends at, or leads into, something that {@link shapeOf} counts as one path, such as a list without a schema. */
+export function hidesParts(tree: Tree | undefined, path: Path): boolean {
+  for (const step of path) if (isBranch(tree)) tree = childOf(tree, step);
+  return tree !== undefined;
 }
 
 const sizeOf = (json: unknown): number => utf8Length(JSON.stringify(json));

@@ -22,11 +22,16 @@ export function equalBySchema(a: unknown, b: unknown, schema: Schema): boolean {
     case "map":
     case "struct": {
       if (!isObject(a) || !isObject(b)) return false;
-      const keys = Object.keys(a);
-      return (
-        keys.length === Object.keys(b).length &&
-        keys.every((key) => Object.hasOwn(b, key) && equalBySchema(a[key], b[key], childSchema(schema, key)))
-      );
+      let surplus = 0;
+      for (const key in a) {
+        const ours = a[key];
+        const theirs = b[key];
+        if (ours !== theirs && !(Object.hasOwn(b, key) && equalBySchema(ours, theirs, childSchema(schema, key))))
+          return false;
+        surplus++;
+      }
+      for (const _ in b) surplus--;
+      return surplus === 0;
     }
     default:
       return false;

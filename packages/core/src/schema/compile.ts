@@ -1,5 +1,5 @@
-import { clone, getOwn } from "../object/json.js";
 import { hashText } from "../object/hash.js";
+import { clone, getOwn } from "../object/json.js";
 import {
   ANY,
   type Field,
@@ -8,6 +8,7 @@ import {
   type ScalarType,
   type Schema,
   type StructSchema,
+  uniform,
 } from "./schema.js";
 import { FIELD_TABLE } from "./table.generated.js";
 
@@ -51,9 +52,9 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
 
   function compileSchema(type: string, flags: readonly string[], use: string): Schema {
     if (type === "any") return ANY;
-    if (Object.hasOwn(ZEROS, type)) return { type: type as ScalarType };
+    if (Object.hasOwn(ZEROS, type)) return uniform({ type: type as ScalarType });
     const atomic = flags.includes("atomic");
-    if (type.startsWith("{}")) return { type: "map", value: compileSchema(type.slice(2), [], use), atomic };
+    if (type.startsWith("{}")) return uniform({ type: "map", value: compileSchema(type.slice(2), [], use), atomic });
     if (!type.startsWith("[]")) return compileStruct(type, atomic, use);
     const keys = flags
       .find((flag) => flag.startsWith("keys="))
@@ -61,7 +62,7 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
       .split(",")
       .sort();
     const item = compileSchema(type.slice(2), flags.includes("atomicItems") ? ["atomic"] : [], use);
-    return { type: "list", item, keys, set: flags.includes("set") };
+    return uniform({ type: "list", item, keys, set: flags.includes("set") });
   }
 
   function compileStruct(type: string, atomic: boolean, use: string): StructSchema {
@@ -97,16 +98,7 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
       .map((fieldName) => fields.get(fieldName) ?? missingField(type, fieldName))
       .filter((field) => field.fill !== undefined);
     const managedNames = new Map([...fields.values()].map((field) => [`f:${field.name}`, field]));
-    const struct: StructSchema = {
-      type: "struct",
-      name: type,
-      atomic,
-      fields,
-      managedNames,
-      defaulted,
-      open: false,
-      rules,
-    };
+    const struct = uniform({ type: "struct", name: type, atomic, fields, managedNames, defaulted, open: false, rules });
     compiled.set(`${rulesKey} ${atomic}`, struct);
     return struct;
   }
@@ -125,11 +117,15 @@ export function compileRoot(name: string | undefined, rulesByType: RulesByType, 
   ]);
   const metadata = root.fields.get("metadata") as Field;
   const schema = markAssigned(metadata.schema as StructSchema, ASSIGNED_METADATA);
-  return { ...root, open: name === undefined, fields: new Map(root.fields).set("metadata", { ...metadata, schema }) };
+  return uniform({
+    ...root,
+    open: name === undefined,
+    fields: new Map(root.fields).set("metadata", { ...metadata, schema }),
+  });
 }
 
 function markAssigned(struct: StructSchema, names: readonly string[]): StructSchema {
   const fields = new Map(struct.fields);
   for (const [name, field] of fields) if (names.includes(name)) fields.set(name, { ...field, assigned: true });
-  return { ...struct, fields, defaulted: struct.defaulted.filter((field) => !names.includes(field.name)) };
+  return uniform({ ...struct, fields, defaulted: struct.defaulted.filter((field) => !names.includes(field.name)) });
 }

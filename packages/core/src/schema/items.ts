@@ -15,8 +15,13 @@ export function itemId(item: JsonObject, keys: readonly string[], schema: Schema
   return keys.map((key) => keyText(keyValue(item, key, schema))).join(",");
 }
 
-export function itemStep(item: JsonObject, keys: readonly string[], schema: Schema): ItemStep {
-  return { keys, values: keys.map((key) => keyValue(item, key, schema)), id: itemId(item, keys, schema) };
+export function itemStep(
+  item: JsonObject,
+  keys: readonly string[],
+  schema: Schema,
+  id = itemId(item, keys, schema),
+): ItemStep {
+  return { keys, values: keys.map((key) => keyValue(item, key, schema)), id };
 }
 
 /** A keyed list's items by id, in order. Items that share a key count as one value. */

@@ -67,7 +67,7 @@ class Reader {
   struct(value: unknown, schema: StructSchema, asDeclared: boolean): JsonObject {
     const input = this.object(value);
     const output: JsonObject = {};
-    for (const key of Object.keys(input)) {
+    for (const key in input) {
       const child = input[key];
       if (child == null) {
         if (child === null && schema.open && !schema.fields.has(key)) setOwn(output, key, null);
@@ -76,6 +76,12 @@ class Reader {
       // client-node spells reserved words with an underscore: `_from`, `_default`.
       const field = schema.fields.get(key) ?? (key.startsWith("_") ? schema.fields.get(key.slice(1)) : undefined);
       if (field?.assigned && !this.options.keepAssigned) continue;
+      if (typeof child === "string" && child !== "" && field?.schema.type === "string") {
+        // Most fields are text, which needs no more than this.
+        this.budget.spend(child.length + 2);
+        output[field.name] = child;
+        continue;
+      }
       this.position.push(field?.name ?? key);
       if (!field) this.unknownField(output, key, child, schema);
       else if (this.options.onMisfit) this.fieldOrMisfit(output, field, child);
@@ -135,7 +141,7 @@ class Reader {
   private map(value: unknown, schema: MapSchema): JsonObject {
     const input = this.object(value);
     const output: JsonObject = {};
-    for (const key of Object.keys(input)) {
+    for (const key in input) {
       const child = input[key];
       if (child === undefined) continue;
       this.budget.spend(key.length);
@@ -148,7 +154,9 @@ class Reader {
 
   private object(value: unknown): JsonObject {
     this.budget.spend(2);
-    const isPlainEnough = isObject(value) && !isDate(value) && !(Symbol.iterator in value);
+    if (!isObject(value)) return wrongType(value, "a plain object");
+    const isPlainEnough =
+      Object.getPrototypeOf(value) === Object.prototype || !(isDate(value) || Symbol.iterator in value);
     return isPlainEnough ? value : wrongType(value, "a plain object");
   }
 }

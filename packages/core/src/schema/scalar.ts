@@ -1,11 +1,11 @@
 import { DeploywrightError } from "../error/error.js";
 import { formatMicroTime, formatTime } from "../object/object.js";
 import { isDate } from "../object/wire.js";
-import { formatQuantity, readQuantity, roundToMilli } from "../quantity/quantity.js";
+import { formatQuantity, isPlainlyCanonical, readQuantity, roundToMilli } from "../quantity/quantity.js";
 import { canonicalBase64 } from "./base64.js";
 import type { ScalarType } from "./schema.js";
 
-const PLAINLY_CANONICAL = /^[1-9]\d{0,2}(?:m|Mi|Gi)?$/;
+
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 const isInt32 = (value: unknown): boolean => typeof value === "number" && (value | 0) === value;
@@ -42,7 +42,7 @@ export function readScalar(value: unknown, type: ScalarType): unknown {
 }
 
 function readAmount(value: unknown, type: ScalarType): string {
-  if (typeof value === "string" && PLAINLY_CANONICAL.test(value)) return value;
+  if (typeof value === "string" && isPlainlyCanonical(value)) return value;
   if (typeof value !== "string" && typeof value !== "number") return wrongType(value, "a quantity");
   const quantity = readQuantity(value);
   return formatQuantity(type === "resourceAmount" ? roundToMilli(quantity) : quantity);

@@ -62,7 +62,7 @@ export type Field = {
 /** What the server does to one type that its OpenAPI does not say. Declare them with {@link typeRules}. */
 export type TypeRules<T = JsonObject> = {
   /** Rewrites other spellings into the stored one. It sets the value's own fields and edits nothing beneath them. */
-  canonicalize?(value: T): void;
+  readonly canonicalize?: (value: T) => void;
   /** Values, or functions of the fields beside them, filled in this order. */
   readonly defaults?: Readonly<
     Record<string, ((value: T) => unknown) | string | number | boolean | JsonObject | readonly unknown[]>
@@ -95,7 +95,34 @@ export function typeRules<T = JsonObject>(rules: TypeRules<T>): TypeRules {
  */
 export type FieldTable = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
-export const ANY: Schema = { type: "any" };
+/** Gives every schema and every set of rules the same properties in the same order, which keeps the walks over them fast. */
+export function uniform<S extends Schema>(schema: S): S {
+  const { type, item, keys, set, value, atomic, name, fields, managedNames, defaulted, open, rules } =
+    schema as JsonObject;
+  const { canonicalize, defaults, mirrors, oneOf, onlyWhen, essential, referenced } = (rules ?? {}) as TypeRules;
+  const sameRules = { canonicalize, defaults, mirrors, oneOf, onlyWhen, essential, referenced };
+  return {
+    type,
+    item,
+    keys,
+    set,
+    value,
+    atomic,
+    name,
+    fields,
+    managedNames,
+    defaulted,
+    open,
+    rules: sameRules,
+  } as unknown as S;
+}
+
+export const ANY: Schema = /* @__PURE__ */ uniform({ type: "any" });
+
+/** The schema of items that share a key, which count as one value. */
+export function unkeyed(list: Schema): Schema {
+  return list.type === "list" ? uniform({ ...list, keys: undefined }) : list;
+}
 
 /** The schema of a field or map key. */
 export function childSchema(schema: Schema, key: string): Schema {

@@ -1,4 +1,5 @@
 import {
+  clone,
   DEFAULT_FIELD_MANAGER,
   type DeleteTarget,
   DeploywrightError,
@@ -22,9 +23,10 @@ import {
 } from "@deploywright/core";
 import { callHost } from "../port/host-error.js";
 import type { Logger } from "../port/logger.js";
-import type { Client, Deleter, WriteOptions } from "../port/ports.js";
+import type { Client, Deleter, GetOptions, WriteOptions } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
+import { borrow } from "../port/shortcuts.js";
 
 /** Options of {@link reconcile}. */
 export type ReconcileOptions = PlanOptions & {
@@ -79,19 +81,20 @@ export async function reconcile(
   const sourceRefs = given.rolloutTriggers ? unwrap(triggerSourceRefs(desired, given)) : [];
 
   return retryOnConflict(async (fresh) => {
-    const reading = { ...(fresh && { fresh }), ...(signal && { signal }) };
-    const unread = sourceRefs.filter((source) => !given.sources?.some((known) => isObjectAt(known, source)));
-    const [live, ...sources] = await Promise.all([
-      readObject(client, ref, reading),
-      ...unread.map(async (source) =>
-        withKind(await readObject(client, source, { ...reading, triggerSource: true }), source),
-      ),
-    ]);
-    const options = { ...given, fieldManager, sources: [...(given.sources ?? []), ...sources] };
+    const reading: GetOptions = {};
+    if (fresh) reading.fresh = true;
+    if (signal) reading.signal = signal;
+    const lent = fresh ? undefined : borrow(client, ref);
+    const live = lent ?? (await readObject(client, ref, reading));
+    const options: Writable<PlanOptions> = Object.assign({}, given, { fieldManager });
+    if (sourceRefs.length > 0) options.sources = await readSources(client, sourceRefs, given.sources ?? [], reading);
     const planned = unwrap(plan(desired, live, options)) as Plan<KubeObject>;
     const { action, changes, rollout, overridden, warnings } = planned;
-    const report = { action, changes, rollout, overridden, warnings };
-    if (planned.action === "none" || dryRun) return live ? { ...report, object: asWire(live) } : report;
+    const result: MaybeReconciled<KubeObject> = { action, changes, rollout, overridden, warnings };
+    if (action === "none" || dryRun) {
+      if (live && !lent) result.object = asWire(live);
+      return lent ? withCopyOnDemand(result, lent) : result;
+    }
 
     signal?.throwIfAborted();
     const object = await carryOut(client, planned, ref, { fieldManager, ...(signal && { signal }) });
@@ -99,13 +102,47 @@ export async function reconcile(
       { object: describeRef(ref), action, paths: changes.map(({ path }) => path), rollout, warnings },
       "reconciled",
     );
-    return object ? { ...report, overridden: stillDiffering(desired, object, options), object } : report;
+    return object ? { ...result, overridden: stillDiffering(desired, object, options), object } : result;
   }, signal);
 }
 
-/** A host may leave the kind out of what it returns, and `plan` finds a source by it. */
-const withKind = (object: KubeObject | undefined, { kind }: Ref): KubeObject | undefined =>
-  object && { ...object, kind };
+type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
+
+async function readSources(
+  client: Client,
+  refs: readonly Ref[],
+  known: NonNullable<PlanOptions["sources"]>,
+  reading: GetOptions,
+): Promise<PlanOptions["sources"]> {
+  const read = async (ref: Ref): Promise<KubeObject | undefined> => {
+    const source = await readObject(client, ref, { ...reading, triggerSource: true });
+    // A host may leave the kind out of what it returns, and `plan` finds a source by it.
+    return source && { ...source, kind: ref.kind };
+  };
+  const unknown = refs.filter((ref) => !known.some((source) => isObjectAt(source, ref)));
+  return [...known, ...(await Promise.all(unknown.map(read)))];
+}
+
+/** A cache's own object must not reach the caller, and most callers never look at it. */
+function withCopyOnDemand(
+  { action, changes, rollout, overridden, warnings }: Report,
+  lent: KubeObject,
+): Reconciled<KubeObject> {
+  let copy: KubeObject | undefined;
+  return {
+    action,
+    changes,
+    rollout,
+    overridden,
+    warnings,
+    get object() {
+      return (copy ??= clone(lent));
+    },
+    set object(value) {
+      copy = value;
+    },
+  };
+}
 
 async function carryOut(
   client: Client & Partial<Deleter>,

@@ -84,6 +84,17 @@ describe("createKubernetesClient", () => {
     await eventually(isUnknown);
   });
 
+  test("lists what the server packs with gzip", async () => {
+    const data = { a: "é".repeat(200_000) };
+    await plane.client.create({ ...configMap("large"), data });
+    const { items } = await plane.client.list({
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      fieldSelector: "metadata.name=large",
+    });
+    expect(items).toMatchObject([{ kind: "ConfigMap", data }]);
+  });
+
   test("passes warnings to the logger", async () => {
     const logger = { debug() {}, info() {}, error() {}, warn: jest.fn() };
     const { client } = await behindProxy({ logger });
@@ -127,7 +138,7 @@ describe("createKubernetesClient", () => {
     expect(await client.get(refOf(configMap("lost")))).toMatchObject({ data: { a: "b" } });
   });
 
-  test("a watch gets each event once, in order, through a cut, a stall and a quiet spell", async () => {
+  test("a watch gets each event once, in order, through a cut and a stall", async () => {
     const { client, proxy } = await behindProxy({ watchStallMs: 2000 });
     const query = { apiVersion: "v1", kind: "ConfigMap", namespace: "kube-public" };
     const { resourceVersion } = await client.list(query);
@@ -260,7 +271,7 @@ describe("fromKubernetesObjectApi", () => {
 
   test("passes the manager, preconditions and propagation, and reads the server's refusals", () => {
     expect(observed.races).toMatchObject({
-      manager: "me",
+      managers: ["deploywright-client", "me"],
       create: { reason: "AlreadyExists" },
       update: { reason: "Conflict" },
       delete: { reason: "Conflict" },

@@ -4,6 +4,7 @@ import * as https from "node:https";
 import type { Socket } from "node:net";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { urlToHttpOptions } from "node:url";
+import { gunzipSync } from "node:zlib";
 import type { Call } from "./call.js";
 import { describeFailure, TransportError } from "./transport-error.js";
 
@@ -78,10 +79,21 @@ export function send(call: Call, address: Address, agent: http.Agent, request: R
   });
 }
 
-/** The whole body of a response. */
+/** The whole body of a response, unpacked if it came with gzip. */
 export async function readText(call: Call, response: http.IncomingMessage): Promise<string> {
+  const bytes = await readBytes(call, response);
+  if (response.headers["content-encoding"] !== "gzip") return bytes.toString();
   try {
-    return await call.wait<string>((resolve, reject) => {
+    // At once, since parsing the JSON blocks for longer, and a thread's round trips cost more than the work.
+    return gunzipSync(bytes, { chunkSize: 1024 * 1024, maxOutputLength: constants.MAX_STRING_LENGTH }).toString();
+  } catch (error) {
+    throw new TransportError(`the reply cannot be unpacked: ${describeFailure(error)}`, { sent: true }, error);
+  }
+}
+
+async function readBytes(call: Call, response: http.IncomingMessage): Promise<Buffer> {
+  try {
+    return await call.wait<Buffer>((resolve, reject) => {
       const chunks: Buffer[] = [];
       let size = 0;
       if (response.destroyed) return reject(cutShort(response.errored));
@@ -90,7 +102,7 @@ export async function readText(call: Call, response: http.IncomingMessage): Prom
         if ((size += chunk.length) <= constants.MAX_STRING_LENGTH) return;
         reject(new TransportError("the reply is too large to hold. List with a limit.", { sent: true }));
       });
-      response.on("end", () => resolve((chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)).toString()));
+      response.on("end", () => resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)));
       response.on("error", (error) => reject(cutShort(error)));
     });
   } catch (error) {

@@ -60,7 +60,7 @@ void report({
     const updated = await adapter.update({ ...created, data: { a: "b" } }, { fieldManager: "me" });
     const ref = refOf(created);
     return {
-      manager: updated.metadata.managedFields[0].manager,
+      managers: updated.metadata.managedFields.map(({ manager }: any) => manager).sort(),
       create: await outcomeOf(adapter.create(named("v1", "ConfigMap", "raced"))),
       update: await outcomeOf(adapter.update(created)),
       delete: await outcomeOf(adapter.delete(ref, { resourceVersion: created.metadata.resourceVersion })),

@@ -1,5 +1,6 @@
 import { getEventListeners } from "node:events";
 import { inspect } from "node:util";
+import { gzipSync } from "node:zlib";
 import { eventually } from "../../../../test/support/eventually.js";
 import { mockKubernetes } from "../../../../test/support/mock-kubernetes.js";
 import { type Handler, reply, withDiscovery } from "../../../../test/support/mock-server.js";
@@ -77,6 +78,17 @@ describe("requests", () => {
     const { client, sent } = await mockKubernetes(echo);
     await expect(client.delete({ ...ref, ...change })).rejects.toMatchObject({ field, retryable: false });
     expect(sent()).toEqual([]);
+  });
+
+  test("take a reply packed with gzip, unless it is damaged", async () => {
+    let packed = gzipSync(JSON.stringify(object));
+    const { client, sent } = await mockKubernetes((_, response) =>
+      response.writeHead(200, { "content-encoding": "gzip" }).end(packed),
+    );
+    expect(await client.get(ref)).toEqual(object);
+    expect(sent()[0]!.headers["accept-encoding"]).toBe("gzip");
+    packed = packed.subarray(0, 20);
+    await expect(client.get(ref)).rejects.toThrow("cannot be unpacked");
   });
 
   test("a list passes its selectors and token, and its items get their kind", async () => {

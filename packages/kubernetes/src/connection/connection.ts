@@ -8,7 +8,14 @@ import { parseWarnings, retryAfterMs } from "./headers.js";
 const MAX_THROTTLED_ATTEMPTS = 10;
 
 /** One request to the API server. `subject` names the object in log lines. */
-export type ApiRequest = { method: "GET" | "POST" | "PUT" | "DELETE"; path: string; body?: object; subject: string };
+export type ApiRequest = {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  path: string;
+  body?: object;
+  subject: string;
+  /** The server packs only replies above 128 kB, which in practice are lists. */
+  acceptsGzip?: boolean;
+};
 
 export type Reply = { status: number; text: string };
 
@@ -46,7 +53,7 @@ export class Connection {
   }
 
   async request(call: Call, request: ApiRequest): Promise<Reply> {
-    const response = await this.open(call, request);
+    const response = await this.open(call, { ...request, acceptsGzip: true });
     return { status: response.statusCode ?? 0, text: await readText(call, response) };
   }
 
@@ -90,6 +97,7 @@ export class Connection {
       "user-agent": DIRECT_FIELD_MANAGER,
       ...access.headers,
     };
+    if (request.acceptsGzip) headers["accept-encoding"] = "gzip";
     if (body) headers["content-type"] = "application/json";
     const outgoing = { method, path, headers, body, isWrite: method !== "GET" };
     try {

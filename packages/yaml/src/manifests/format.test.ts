@@ -15,7 +15,7 @@ test("writes documents that people can read, quoting what kubectl would misread"
 
 test("any JSON comes back as it was", () => {
   const tricky = fc.string({
-    unit: fc.constantFrom(..."\n\r\t #:-'\"\\<0yn.e|\u0085\u2028\uFEFF\0", "---", "<<", "__proto__"),
+    unit: fc.constantFrom(..."\n\r\t #:-'\"\\<0yn.e|\u0085\u2028\uFEFF\0".split(""), "---", "<<", "__proto__"),
   });
   const value = fc.oneof(fc.jsonValue({ stringUnit: "binary" }), fc.dictionary(tricky, tricky));
   fc.assert(

@@ -63,7 +63,7 @@ function* keepPunctuationAsText(text: string, lexemes: Iterable<Lexeme>): Genera
     const joinsScalar = scalar !== undefined && source === ":" && ENDS_FLOW_ENTRY.test(text.charAt(offset + 1));
     if (scalar) yield joinsScalar ? { ...scalar, source: `${scalar.source}:` } : scalar;
     scalar = source === CST.SCALAR ? "next" : undefined;
-    if (source.startsWith('"') && source.includes("\'") && source.length <= LIMITS.objectSize)
+    if (source.startsWith('"') && source.includes("\\'") && source.length <= LIMITS.objectSize)
       yield { source: source.replace(/\\./g, (pair) => (pair === "\\'" ? "'" : pair)), offset };
     else if (!joinsScalar) yield lexeme;
   }

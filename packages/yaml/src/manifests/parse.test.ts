@@ -191,7 +191,7 @@ describe("limits", () => {
   test("returns a result for any damage to a manifest", () => {
     const sample = `${thing("spec:\n  a: &v {x: [1, 'b']}\n  b:\n    <<: *v\n  c: |\n    text\n  d:\n  - \"e\"")}---\n${json("b")}`;
     const pieces = [
-      ..."{}[]&*!|>'\"%@`#,:?-\\ \t\n\r\0\uFEFF\ud800",
+      ..."{}[]&*!|>'\"%@`#,:?-\\ \t\n\r\0\uFEFF\ud800".split(""),
       "---\n",
       "...\n",
       "<<: ",

@@ -176,6 +176,6 @@ function decodeBinary({ source, range }: Scalar.Parsed): string {
 
 /** Matching makes V8 join the pieces that a string was built from, which otherwise take 32 times its size. */
 function flattened(text: string): string {
-  /^/.test(text);
+  /./.test(text);
   return text;
 }

@@ -279,7 +279,7 @@ describe("context.client", () => {
       return laggingContext({ watches: [{ query: { ...PARTS, ...watched } }] });
     })();
     const query = { ...PARTS, ...asked };
-    expect((await client.list(query, options)).items).toEqual((await store.list(query, options)).items);
+    expect((await client.list(query, options)).items).toEqual((await store.list(query, options as object)).items);
     expect(reads.length === 0 ? "cache" : "server").toBe(from);
   });
 

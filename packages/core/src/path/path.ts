@@ -40,7 +40,8 @@ function formatItem({ keys, values }: ItemStep): string {
 
 /** The text by which a key field's value is named in a path. */
 export function keyText(value: unknown): string {
-  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  if (typeof value === "string") return value;
+  return typeof value === "number" || typeof value === "boolean" ? String(value) : "";
 }
 
 const quoteWhole = (text: string): string => printable(JSON.stringify(text));

@@ -8,7 +8,7 @@ import { checkSameObject, identify } from "./identity.js";
 import { intentOf, triggersFor } from "./intent.js";
 import type { PlanOptions } from "./options.js";
 import type { Plan } from "./report.js";
-import { isSettled } from "./settled.js";
+import { isSettled, isSettledAsWritten } from "./settled.js";
 import { planUpdate } from "./update.js";
 
 /**
@@ -44,10 +44,14 @@ function decide(desired: unknown, live: JsonObject | undefined, options: PlanOpt
       `${describeRef(identity.ref)} is being deleted. Try again once it is gone.`,
     );
   }
+  if (live === undefined) return planCreate(intentOf(desired, identity, options));
+  if (isSettledAsWritten(desired as KubeObject, identity, options, live)) return nothingToDo([]);
   const intent = intentOf(desired, identity, options);
-  if (live === undefined) return planCreate(intent);
-  if (!isSettled(intent, live)) return planUpdate(intent, live);
-  return { action: "none", changes: [], rollout: false, overridden: [], warnings: [...intent.warnings] };
+  return isSettled(intent, live) ? nothingToDo([...intent.warnings]) : planUpdate(intent, live);
+}
+
+function nothingToDo(warnings: string[]): Plan<KubeObject> {
+  return { action: "none", changes: [], rollout: false, overridden: [], warnings };
 }
 
 /** The Secrets and ConfigMaps that a host must read, and pass to `plan` as `sources`, for the object's rollout triggers. */

@@ -4,35 +4,69 @@ import { equal } from "../object/equal.js";
 import { hashText } from "../object/hash.js";
 import { getOwn, isObject, type JsonObject } from "../object/json.js";
 
+import type { KubeObject } from "../object/object.js";
 import { itemNode, writersOf } from "../record/managed-fields.js";
 import { readHeader, RECORD_PREFIX } from "../record/record.js";
 import { pathHash } from "../record/tree.js";
 import { equalBySchema } from "../schema/compare.js";
+import { zeroOf } from "../schema/compile.js";
+import { holdsDefault } from "../schema/defaults.js";
 import { itemId, itemStep } from "../schema/items.js";
-import { ANY, isZero, type ListSchema, type Schema } from "../schema/schema.js";
-import type { Intent } from "./intent.js";
+import { ANY, childSchema, fieldIn, type ListSchema, type Schema } from "../schema/schema.js";
+import type { Identity } from "./identity.js";
+import { type Intent, split } from "./intent.js";
+import { DEFAULT_FIELD_MANAGER, type PlanOptions } from "./options.js";
 
 const NOTHING: JsonObject = {};
+/** Stands where whatever we own is expected. */
+const ANYTHING: JsonObject = {};
+
+type Subject = Pick<Intent, "kind" | "manager" | "content" | "managed" | "finalizers" | "owners">;
 
 /** Whether live agrees with everything declared, the record lists the same paths, and nothing else is ours. */
 export function isSettled(intent: Intent, live: JsonObject): boolean {
-  const { kind, manager, content } = intent;
-  const { annotations, finalizers, ownerReferences, managedFields } = live.metadata as JsonObject;
-  const recordKey = RECORD_PREFIX + manager;
-  if (!intent.shared || !isObject(annotations)) return false;
-  if (!containsAll(finalizers, intent.finalizers) || !containsAll(ownerReferences, intent.owners)) return false;
+  return intent.shared && proves(new Agreement(true), intent, live);
+}
 
-  const walk = new Agreement();
-  if (!walk.agrees(intent.managed, live, kind.schema, 0) || walk.shape !== readHeader(annotations[recordKey])?.shape)
+/**
+ * {@link isSettled} before `desired` has been checked or copied. What is spelt exactly as live is, at the paths of a
+ * record, was checked when that record was written.
+ */
+export function isSettledAsWritten(
+  desired: KubeObject,
+  { kind, owner }: Identity,
+  options: PlanOptions,
+  live: JsonObject,
+): boolean {
+  const { annotations, finalizers, ownerReferences } = desired.metadata;
+  const hasPlainOptions =
+    options.mode !== "exclusive" && options.enforceReplicas !== false && !options.ignore && !options.rolloutTriggers;
+  if (!hasPlainOptions || finalizers || ownerReferences || !isObject(annotations ?? NOTHING)) return false;
+  const { content } = split(desired);
+  const manager = options.fieldManager ?? DEFAULT_FIELD_MANAGER;
+  return proves(
+    new Agreement(false),
+    { kind, manager, content, managed: content, finalizers: [], owners: owner ? [owner] : [] },
+    live,
+  );
+}
+
+function proves(
+  walk: Agreement,
+  { kind, manager, content, managed, finalizers, owners }: Subject,
+  live: JsonObject,
+): boolean {
+  const { annotations, finalizers: liveFinalizers, ownerReferences, managedFields } = live.metadata as JsonObject;
+  const recordKey = RECORD_PREFIX + manager;
+  if (!isObject(annotations) || !containsAll(liveFinalizers, finalizers) || !containsAll(ownerReferences, owners))
+    return false;
+  if (!walk.agrees(managed, live, kind.schema, 0) || walk.shape !== readHeader(annotations[recordKey])?.shape)
     return false;
   if (managedFields === undefined || kind.defaultsUnknown) return true;
 
-  const metadata = content.metadata as JsonObject;
-  const annotationsAndRecord = { ...(metadata.annotations as object), [recordKey]: "" };
-  const expected = {
-    ...content,
-    metadata: { ...metadata, annotations: annotationsAndRecord, finalizers: [], ownerReferences: null },
-  };
+  const metadata: JsonObject = Object.assign({}, content.metadata, { finalizers: ANYTHING, ownerReferences: ANYTHING });
+  metadata.annotations = Object.assign({ [recordKey]: "" }, metadata.annotations);
+  const expected = Object.assign({}, content, { metadata });
   return writersOf(managedFields, manager).every(
     ({ isUs, fields }) => !isUs || (ownsRecord(fields, recordKey) && ownsOnly(expected, fields, kind.schema)),
   );
@@ -51,21 +85,28 @@ function ownsRecord(fields: JsonObject, recordKey: string): boolean {
 class Agreement {
   shape = 0;
 
+  /** `checked`: what is declared is in normal form. Otherwise it may be anything, and only the plainest cases pass. */
+  constructor(private readonly checked: boolean) {}
+
   agrees(declared: unknown, live: unknown, schema: Schema, path: number): boolean {
-    if (typeof declared !== "object" || declared === null) return equalBySchema(declared, live, schema);
-    if (schema.type === "list" && schema.keys)
-      return Array.isArray(live) && this.items(declared as JsonObject[], live, schema, schema.keys, path);
-    if (Array.isArray(declared) || (schema.type === "struct" && schema.atomic))
-      return equalBySchema(declared, live, schema);
+    if (schema.type === "list" && schema.keys) {
+      return Array.isArray(declared) && Array.isArray(live) && this.items(declared, live, schema, schema.keys, path);
+    }
+    const hasFields =
+      schema.type === "struct" ? !schema.atomic : schema.type === "map" || (schema.type === "any" && this.checked);
+    if (!hasFields || !isObject(declared))
+      return this.checked ? equalBySchema(declared, live, schema) : isSpeltAs(declared, live, schema);
     if (!isObject(live)) return false;
 
     for (const key in declared) {
       const field = schema.type === "struct" ? schema.fields.get(key) : undefined;
-      const value = (declared as JsonObject)[key];
+      const value = declared[key];
+      if (field && (value == null || field.assigned)) continue;
+      if (!field && schema.type === "struct" && !this.checked) return false;
       const current = field ? live[key] : getOwn(live, key);
       const childPath = this.count(path, field ? field.nameHash : hashText(key));
       if (value === current && typeof value !== "object") continue;
-      if (current === undefined && field?.zeroIsAbsent && isZero(value)) continue;
+      if (current === undefined && field?.zeroIsAbsent && isZeroOf(value, field.schema)) continue;
       if (!this.agrees(value, current, field?.schema ?? (schema.type === "map" ? schema.value : ANY), childPath))
         return false;
     }
@@ -73,12 +114,13 @@ class Agreement {
   }
 
   private items(
-    declared: JsonObject[],
+    declared: unknown[],
     live: unknown[],
     { item }: ListSchema,
     keys: readonly string[],
     path: number,
   ): boolean {
+    if (!declared.every(isObject)) return false;
     const ids = declared.map((value) => itemId(value, keys, item));
     const ours = live.length > ids.length ? new Set(ids) : undefined;
     let next = 0;
@@ -99,9 +141,31 @@ class Agreement {
   }
 }
 
+function isZeroOf(value: unknown, schema: Schema): boolean {
+  return schema.type === "list" ? Array.isArray(value) && value.length === 0 : value === zeroOf(schema);
+}
+
+/** Whether unchecked input is one value that live holds to the letter, defaults aside. */
+function isSpeltAs(declared: unknown, live: unknown, schema: Schema): boolean {
+  if (schema.type === "list") {
+    return (
+      Array.isArray(declared) &&
+      Array.isArray(live) &&
+      declared.length === live.length &&
+      live.every((item, i) => isSpeltAs(declared[i], item, schema.item))
+    );
+  }
+  if (schema.type !== "struct" && schema.type !== "map")
+    return declared === live && typeof live !== "object" && schema.type !== "any";
+  if (!isObject(declared) || !isObject(live)) return false;
+  for (const key in declared) if (!isSpeltAs(declared[key], getOwn(live, key), childSchema(schema, key))) return false;
+  for (const key in live) if (!Object.hasOwn(declared, key) && !holdsDefault(fieldIn(schema, key), live)) return false;
+  return true;
+}
+
 /** Whether a node of our managedFields holds nothing but what is declared and fields that have a default. */
 function ownsOnly(declared: unknown, node: unknown, schema: Schema): boolean {
-  if (!isObject(node) || declared === null) return true;
+  if (!isObject(node) || declared === ANYTHING) return true;
   if (schema.type === "list")
     return !schema.keys || ownsOnlyItems((declared ?? []) as JsonObject[], node, schema, schema.keys);
   if (schema.type !== "struct" && schema.type !== "map") return true;
@@ -114,13 +178,9 @@ function ownsOnly(declared: unknown, node: unknown, schema: Schema): boolean {
     }
     const field = schema.managedNames.get(name);
     if (!field) continue;
-    const value = parent[field.name];
-    if (
-      value === undefined
-        ? !field.fill || !ownsOnly(value, node[name], field.schema)
-        : typeof value === "object" && !ownsOnly(value, node[name], field.schema)
-    )
-      return false;
+    const value = parent[field.name] ?? undefined;
+    if (value === undefined && !field.fill) return false;
+    if ((value === undefined || typeof value === "object") && !ownsOnly(value, node[name], field.schema)) return false;
   }
   return true;
 }

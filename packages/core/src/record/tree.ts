@@ -74,18 +74,29 @@ export function hidesParts(tree: Tree | undefined, path: Path): boolean {
   return tree !== undefined;
 }
 
-const sizeOf = (json: unknown): number => utf8Length(JSON.stringify(json));
+/** The bytes of a tree as JSON, or slightly more. It stops counting once past `enough`. */
+function sizeOf(tree: Tree, enough = Infinity): number {
+  if (typeof tree === "string") return tree.length + 2;
+  let size = 2;
+  for (const key in tree) {
+    size += (Array.isArray(tree) ? 1 : entrySize(key)) + sizeOf((tree as Branch)[key] as Tree, enough - size);
+    if (size > enough) break;
+  }
+  return size;
+}
+
+const entrySize = (key: string): number => utf8Length(JSON.stringify(key)) + 2;
 const COLLAPSED_SIZE = '"*12345678"'.length;
 
 /** The tree within a budget of bytes. Its smallest parts stay whole, and what does not fit collapses. */
 export function shrink(tree: Tree, value: unknown, schema: Schema, budget: number, digest: Digester): Tree {
-  if (sizeOf(tree) <= budget) return tree;
+  if (sizeOf(tree, budget) <= budget) return tree;
   const parts: { key: string; part: unknown; schema: Schema; size: number }[] = [];
   let spare = budget - 2;
   if (isBranch(tree)) {
     forEachPart(value, schema, (key, part, of) => {
-      spare -= sizeOf(key) + 2 + COLLAPSED_SIZE;
-      if (spare >= 0) parts.push({ key, part, schema: of, size: sizeOf(tree[key]) });
+      if (spare >= 0) spare -= entrySize(key) + COLLAPSED_SIZE;
+      if (spare >= 0) parts.push({ key, part, schema: of, size: sizeOf(tree[key] as Tree, budget) });
     });
   }
   if (spare < 0 || !isBranch(tree)) return COLLAPSED + digest(value, schema);

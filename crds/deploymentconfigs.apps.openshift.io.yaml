@@ -27,6 +27,7 @@ spec:
         scale:
           specReplicasPath: .spec.replicas
           statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
       additionalPrinterColumns:
         - name: Revision
           type: integer

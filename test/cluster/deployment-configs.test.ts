@@ -95,6 +95,8 @@ test("oc reads our rollouts, and our controllers obey its cancel and retry", asy
     expect(description).toMatch(line);
   }
 
+  const scale = await oc("get dc/web --subresource=scale -o json");
+  expect(JSON.parse(scale).status).toEqual({ replicas: 2, selector: "deploymentconfig=web" });
   await oc("scale dc/web --replicas=1");
   await app.expectVersions("web-1 Complete 0 web:1", "web-2 Complete 1 web:bad");
 });

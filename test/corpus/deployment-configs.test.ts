@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import {
   convertDeploymentConfig,
-  isLeft,
   makeDeployment,
   resolveImages,
   startVersion,
@@ -51,24 +50,15 @@ const deploymentOf = (config: any) =>
     ),
   );
 
-test("the server takes each real config's ReplicationController and Deployment, unless our validation refused it first", async () => {
-  const refused: string[] = [];
-  for (const { name, config } of corpus) {
-    const checked = validateDeploymentConfig(config);
-    if (isLeft(checked)) {
-      // The server must agree that the source is at fault.
-      await expect((async () => plane.client.create(deploymentOf(resolved(config))))()).rejects.toMatchObject({
-        retryable: false,
-      });
-      refused.push(`${name}: ${checked.left.message}`);
-      continue;
-    }
+test("the server takes each real config's ReplicationController and Deployment, and so does our validation", async () => {
+  expect(corpus).toHaveLength(45);
+  for (const { config } of corpus) {
+    unwrap(validateDeploymentConfig(config));
     await plane.client.create(deploymentOf(resolved(config)));
     await plane.client.create(unwrap(convertDeploymentConfig(resolved(config))).deployment);
     const unresolved = unwrap(convertDeploymentConfig(config)).deployment;
     await plane.client.create({ ...unresolved, metadata: { ...unresolved.metadata, name: "unresolved" } });
   }
-  expect([corpus.length, refused]).toEqual([45, []]);
 });
 
 test.each(["shared", "exclusive"] as const)(

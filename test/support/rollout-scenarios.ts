@@ -67,18 +67,7 @@ export class App {
 
   /** Waits for exactly these deployments, each as `name phase replicas image`, and for the config to agree. */
   expectVersions(...expected: string[]): Promise<void> {
-    return this.until(async () => {
-      const deployments = await this.list("ReplicationController");
-      const line = ({ metadata, spec }: any) =>
-        `${metadata.name} ${metadata.annotations[PHASE]} ${spec.replicas} ${spec.template.spec.containers[0].image}`;
-      expect(deployments.map(line)).toEqual(expected);
-      const wanted = deployments.reduce((sum, { spec }) => sum + spec.replicas, 0);
-      expect(await this.list("Pod", "deploymentconfig=web")).toHaveLength(wanted);
-      const { status, metadata } = await this.config();
-      expect([`web-${status.latestVersion}`, status.replicas]).toEqual([deployments.at(-1).metadata.name, wanted]);
-      if (expected.some((version) => version.includes("Running"))) return;
-      expect([status.observedGeneration, status.availableReplicas]).toEqual([metadata.generation, wanted]);
-    });
+    return this.until(() => expectVersionsNow(this, expected));
   }
 
   private async kubelet(): Promise<void> {
@@ -99,6 +88,19 @@ export class App {
       await this.stage.client.updateStatus({ ...pod, status });
     }
   }
+}
+
+async function expectVersionsNow(app: App, expected: string[]): Promise<void> {
+  const deployments = await app.list("ReplicationController");
+  const line = ({ metadata, spec }: any) =>
+    `${metadata.name} ${metadata.annotations[PHASE]} ${spec.replicas} ${spec.template.spec.containers[0].image}`;
+  expect(deployments.map(line)).toEqual(expected);
+  const wanted = deployments.reduce((sum, { spec }) => sum + spec.replicas, 0);
+  expect(await app.list("Pod", "deploymentconfig=web")).toHaveLength(wanted);
+  const { status, metadata } = await app.config();
+  expect([`web-${status.latestVersion}`, status.replicas]).toEqual([deployments.at(-1).metadata.name, wanted]);
+  if (expected.some((version) => version.includes("Running"))) return;
+  expect([status.observedGeneration, status.availableReplicas]).toEqual([metadata.generation, wanted]);
 }
 
 /** Declares the tests that every back end must pass. `shortTimeout` is for a rollout that is meant to time out. */
@@ -215,6 +217,10 @@ export function testRolloutScenarios(newStage: () => Promise<Stage>, shortTimeou
     await app.expectVersions("web-1 Complete 0 web:1", "web-2 Complete 2 web:2");
     await rollBackDeploymentConfig(client, app.target);
     await app.expectVersions("web-1 Complete 0 web:1", "web-2 Complete 0 web:2", "web-3 Complete 2 web:1");
+    expect((await app.config()).spec.triggers[1].imageChangeParams).toMatchObject({
+      automatic: false,
+      lastTriggeredImage: "web:2",
+    });
   });
 
   test("a manual rollout starts on request, and can be cancelled", async () => {

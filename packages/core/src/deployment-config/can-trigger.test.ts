@@ -41,7 +41,7 @@ describe("canTrigger", () => {
     expect(canTrigger(configAt(0, { triggers }))).toEqual({
       canTrigger: false,
       causes: [],
-      waitingFor: ["prod/web:1", "shared/db:15"],
+      waitingFor: ["web:1", "shared/db:15"],
     });
   });
 

@@ -13,7 +13,7 @@ import { isSameTemplate } from "./template.js";
 export type TriggerDecision = {
   canTrigger: boolean;
   causes: DeploymentCause[];
-  /** The tags that have no image yet, as `namespace/stream:tag`. While there is one, nothing triggers. */
+  /** The tags that have no image yet, as `web:latest` or, from another namespace, `shared/db:15`. While there is one, nothing triggers. */
   waitingFor: string[];
 };
 

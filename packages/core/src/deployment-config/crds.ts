@@ -34,7 +34,11 @@ export const deploymentConfigCrds: readonly KubeObject[] = /* @__PURE__ */ (() =
     {
       subresources: {
         status: {},
-        scale: { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status.replicas" },
+        scale: {
+          specReplicasPath: ".spec.replicas",
+          statusReplicasPath: ".status.replicas",
+          labelSelectorPath: ".status.selector",
+        },
       },
       additionalPrinterColumns: [
         column("Revision", "integer", ".status.latestVersion"),

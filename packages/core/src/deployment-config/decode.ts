@@ -4,10 +4,11 @@ import { attempt, type Result } from "../error/result.js";
 import { getIn, isObject } from "../object/json.js";
 import { LIMITS } from "../object/limits.js";
 import { describeRef, type ObjectInput } from "../object/object.js";
+import { toWire } from "../object/wire.js";
 import type { DeploymentConfig } from "./deployment-config.js";
 import { DEPLOYMENT_ANNOTATIONS } from "./keys.js";
 import { annotationOf } from "./phase.js";
-import { copyConfig } from "./read.js";
+import { withConfigDefaults } from "./read.js";
 
 const FIELD = `metadata.annotations["${DEPLOYMENT_ANNOTATIONS.encodedConfig}"]`;
 
@@ -18,9 +19,10 @@ export function decodeDeploymentConfig<D extends ObjectInput>(deployment: D): Re
     if (!text) throw undecodable(deployment, "is missing");
     if (text.length > LIMITS.objectSize) throw undecodable(deployment, "is larger than any API server stores");
     const value = parseText(text);
-    if (!isObject(value)) throw undecodable(deployment, "is not a JSON or YAML object");
+    if (!isObject(value) || !value.kind) throw undecodable(deployment, "is not an object with a kind, in JSON or YAML");
     try {
-      return copyConfig(value);
+      withConfigDefaults(value);
+      return toWire(value) as DeploymentConfig;
     } catch (cause) {
       if (!(cause instanceof DeploywrightError)) throw cause;
       throw undecodable(deployment, `does not hold a config (${cause.message})`, cause);

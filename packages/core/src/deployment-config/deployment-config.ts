@@ -95,6 +95,8 @@ export type DeploymentConfigStatus = {
   readyReplicas?: number;
   availableReplicas?: number;
   unavailableReplicas?: number;
+  /** Selects the pods of every version. On a CRD, an autoscaler finds them by it. */
+  selector?: string;
   details?: { message?: string; causes?: DeploymentCause[] };
   conditions?: Condition[];
 };

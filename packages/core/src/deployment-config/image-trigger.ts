@@ -47,10 +47,10 @@ export function splitTag(name: string): { stream: string; tag: string } {
   return colon < 0 ? { stream: name, tag: "latest" } : { stream: name.slice(0, colon), tag: name.slice(colon + 1) };
 }
 
-/** The tags, each once, of the triggers that have no image yet. */
-export function unresolvedTags(config: DeploymentConfig): string[] {
-  const unresolved = imageTriggersOf(config).filter((params) => !params.lastTriggeredImage);
-  return [...new Set(unresolved.map((params) => describeTag(tagOf(params, config))))];
+/** The tags, each once, of the triggers that have no image yet. Only one from elsewhere has its namespace in front. */
+export function unresolvedTags(config: DeploymentConfig, triggers = imageTriggersOf(config)): string[] {
+  const tags = triggers.filter((params) => !params.lastTriggeredImage).map((params) => tagOf(params, config));
+  return [...new Set(tags.map((tag) => (tag.namespace === config.metadata.namespace ? tag.name : describeTag(tag))))];
 }
 
 /** The image that each container gets from a resolved trigger. Of two that name one container, the later wins. */

@@ -5,7 +5,7 @@ import { formatTime, type ObjectInput, type Ref } from "../object/object.js";
 import { allContainers } from "../pod/pod.js";
 import type { DeploymentConfig, ImageChangeParams } from "./deployment-config.js";
 import { IMAGE_STREAM, type ImageStream } from "./image-stream.js";
-import { describeTag, imageTriggersOf, splitTag, tagOf, triggeredImages } from "./image-trigger.js";
+import { describeTag, imageTriggersOf, splitTag, tagOf, triggeredImages, unresolvedTags } from "./image-trigger.js";
 import { copyConfig } from "./read.js";
 
 /** How many of a tag's images a stream keeps. */
@@ -60,7 +60,7 @@ export type ImageResolution = {
   config: DeploymentConfig;
   /** Whether `config` differs from the one that was given. */
   changed: boolean;
-  /** The tags that have never had an image, as `namespace/stream:tag`. While there is one, nothing is changed. */
+  /** The tags that have never had an image, as `canTrigger` names them. While there is one, nothing is changed. */
   waitingFor: string[];
 };
 
@@ -84,8 +84,7 @@ export function resolveImages<C extends ObjectInput, S extends ObjectInput>(
       }
       setImages(draft, chosen(draft));
     });
-    const unresolved = chosen(resolved).filter(({ lastTriggeredImage }) => !lastTriggeredImage);
-    const waitingFor = [...new Set(unresolved.map((params) => describeTag(tagOf(params, given))))];
+    const waitingFor = unresolvedTags(resolved, chosen(resolved));
     const changed = waitingFor.length === 0 && resolved !== given;
     return { config: changed ? resolved : given, changed, waitingFor };
   });

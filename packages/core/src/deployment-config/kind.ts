@@ -91,6 +91,7 @@ const TABLE: FieldTable = {
     availableReplicas: "int32 always",
     unavailableReplicas: "int32 always",
     readyReplicas: "int32",
+    selector: "string",
     details: "openshift.Details pointer",
     conditions: "[]openshift.Condition keys=type",
   },

@@ -95,6 +95,7 @@ describe("decodeDeploymentConfig", () => {
     ["nothing", ""],
     ["broken text", '{"password": hunter2: ['],
     ["a scalar", "hunter2"],
+    ["an empty object", "{}"],
     ["another kind", JSON.stringify({ ...configAt(1), kind: "Pod" })],
     ["a version that is no longer read", JSON.stringify({ ...configAt(1), apiVersion: "v1beta3" })],
     [

@@ -67,7 +67,7 @@ describe("resolveImages", () => {
 
   test("one automatic trigger that never resolved blocks the whole write", () => {
     const given = configAt(0, { triggers: [imageTrigger(), imageTrigger("db:1")] });
-    expect(unwrap(resolveImages(given, streams))).toEqual({ config: given, changed: false, waitingFor: ["prod/db:1"] });
+    expect(unwrap(resolveImages(given, streams))).toEqual({ config: given, changed: false, waitingFor: ["db:1"] });
   });
 
   test("leaves a manual trigger alone unless asked", () => {
@@ -151,7 +151,7 @@ describe("startVersion", () => {
     });
     expect(errorOf(startVersion(following({ lastTriggeredImage: "" }), { force: true }))).toMatchObject({
       code: 400,
-      message: expect.stringContaining("prod/web:latest"),
+      message: expect.stringContaining("web:latest"),
     });
     expect(errorOf(startVersion(configAt(1)))).toMatchObject({ reason: "NotFound", retryable: true });
   });

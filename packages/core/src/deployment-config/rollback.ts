@@ -50,7 +50,7 @@ export function rollbackConfig<C extends ObjectInput, D extends ObjectInput>(
       const message = `${describeRef(refOf(current))}: cannot roll back: the deployment of version ${version} does not exist. Choose a version that is still in its history.`;
       throw new DeploywrightError("NotFound", message, { retryable: false });
     }
-    const earlier = unwrap(decodeDeploymentConfig(deployment)).spec;
+    const earlier = copyConfig(unwrap(decodeDeploymentConfig(deployment))).spec;
     for (const field of fieldsToTake(options)) {
       if (earlier[field] === undefined) delete current.spec[field];
       else Object.assign(current.spec, { [field]: earlier[field] });

@@ -11,7 +11,7 @@ export type {
 export type { PassOptions, PassResult } from "../deployment-config/carry-out.js";
 export { cancelRollout, retryRollout, rollBackDeploymentConfig, startRollout, type StartRolloutOptions } from "../deployment-config/commands.js";
 export { type EnsuredDeployment, ensureDeployment, type EnsureDeploymentOptions } from "../deployment-config/ensure-deployment.js";
-export { type DeployerOptions, syncDeployer, syncDeploymentConfig, syncImageChanges, syncTriggers } from "../deployment-config/passes.js";
+export { type DeployerOptions, type RolloutClient, syncDeployer, syncDeploymentConfig, syncImageChanges, syncTriggers } from "../deployment-config/passes.js";
 export { type ProcessedTriggers, processTriggers } from "../deployment-config/process-triggers.js";
 export type { ConfigTarget } from "../deployment-config/reading.js";
 export { tagImage, type TagImageOptions } from "../deployment-config/tag-image.js";

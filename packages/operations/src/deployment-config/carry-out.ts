@@ -120,8 +120,8 @@ async function record(
       client.create(rolloutEventFor(config, event, now), writeOptions(options)),
     );
   } catch (error) {
-    if (!(error instanceof DeploywrightError)) throw error;
-    if (error.reason !== "AlreadyExists") logger?.warn({ err: error }, "Could not record an Event");
+    options.signal?.throwIfAborted();
+    if (!hasReason(error, "AlreadyExists")) logger?.warn({ err: error }, "Could not record an Event");
   }
 }
 

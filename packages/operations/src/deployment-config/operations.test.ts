@@ -117,7 +117,7 @@ describe("processTriggers", () => {
   test("says which image it waits for", async () => {
     expect(await processTriggers(handWrittenClient(), configAt(0, { triggers: [imageTrigger()] }))).toMatchObject({
       outcome: "waiting",
-      waitingFor: ["prod/web:latest"],
+      waitingFor: ["web:latest"],
     });
   });
 

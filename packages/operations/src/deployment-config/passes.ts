@@ -51,9 +51,12 @@ export async function syncTriggers<C extends ObjectInput>(
   return { changed: true };
 }
 
+/** The ports that the config controller and the deployer use. */
+export type RolloutClient = Client & Lister & Deleter & StatusWriter;
+
 /** One pass of the config controller: see `planDeploymentConfig`. */
 export async function syncDeploymentConfig<C extends ObjectInput>(
-  client: Client & Lister & Deleter & StatusWriter,
+  client: RolloutClient,
   input: C,
   options: PassOptions = {},
 ): Promise<PassResult> {
@@ -72,7 +75,7 @@ export type DeployerOptions = PassOptions & {
 
 /** One pass of the deployer: see `planDeployer`. */
 export async function syncDeployer<C extends ObjectInput>(
-  client: Client & Lister & Deleter & StatusWriter,
+  client: RolloutClient,
   input: C,
   options: DeployerOptions = {},
 ): Promise<PassResult> {

@@ -65,10 +65,13 @@ function memoryStage({ admission, diesAt }: Options = {}): Stage & { failures: a
   return { client, namespace: "prod", now: () => clock.now(), until, failures, writes: () => writes };
 }
 
-describe("on the memory client", () => testRolloutScenarios(async () => memoryStage(), 5));
+describe("on the memory client", () => {
+  testRolloutScenarios(async () => memoryStage(), 5);
+});
 
-describe("when the controllers die at every third write", () =>
-  testRolloutScenarios(async () => memoryStage({ diesAt: (write) => write % 3 === 0 }), 20));
+describe("when the controllers die at every third write", () => {
+  testRolloutScenarios(async () => memoryStage({ diesAt: (write) => write % 3 === 0 }), 20);
+});
 
 test.each([
   ["web", { triggers: "all" }],

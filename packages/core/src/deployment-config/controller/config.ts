@@ -10,7 +10,7 @@ import {
   type DeploymentConfigStatus,
   latestVersionOf,
 } from "../deployment-config.js";
-import { withoutApplyRecords } from "../keys.js";
+import { DEPLOYMENT_LABELS, withoutApplyRecords } from "../keys.js";
 import { deploymentOf, withoutUnknownOwners } from "../make-deployment.js";
 import { controllerReferenceTo, deploymentNameFor } from "../names.js";
 import { hasOverriddenImage } from "../new-version.js";
@@ -199,6 +199,7 @@ function report(
     ...writeStatus(stored, {
       ...before,
       ...counts,
+      selector: `${DEPLOYMENT_LABELS.podConfig}=${config.metadata.name}`,
       latestVersion: latestVersionOf(config),
       observedGeneration: observedGeneration(stored, step.observed),
       conditions: withVerdicts(before, verdicts, now),

@@ -145,8 +145,9 @@ describe("Rolling", () => {
     ]);
   });
 
-  test("a test version ends with no pods", () => {
-    expect(new Run({ test: true }, null).finish().log).toEqual(["web-2=2", "web-2=0"]);
+  test("a test version waits for its pods, and ends with none", () => {
+    const run = new Run({ test: true }, 0).rest();
+    expect([run.annotations[PHASE], run.finish().log]).toEqual(["Running", ["web-2=2", "web-2=0"]]);
   });
 });
 

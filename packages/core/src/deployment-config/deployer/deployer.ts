@@ -106,13 +106,14 @@ function windUp(deployment: ReplicationController, pods: readonly Pod[]): Rollou
   ];
 }
 
-function stagesOf({ strategy, old }: Rollout): Stage[] {
+function stagesOf({ config, strategy, old }: Rollout): Stage[] {
   const { image, command } = strategy.customParams ?? {};
   if (strategy.type === "Custom" || image || command) return ["start", "custom"];
+  // A test config has no old pods to hold a broken version back, so it waits as a first version does.
   const stages: Stage[] =
     strategy.type === "Recreate"
       ? ["start", "pre", "stopOld", "mid", ...(old ? (["first", "rest"] as const) : (["await"] as const)), "post"]
-      : ["start", "pre", "roll", ...(old ? [] : (["await"] as const)), "post"];
+      : ["start", "pre", "roll", ...(old && !config.spec.test ? [] : (["await"] as const)), "post"];
   return stages.filter((stage) => !["pre", "mid", "post"].includes(stage) || hookAt(strategy, stage));
 }
 

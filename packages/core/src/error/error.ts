@@ -1,6 +1,6 @@
 import { printable } from "./printable.js";
 
-const REASONS = {
+const REASONS: Readonly<Record<Reason, { code: number; retryable: boolean } | undefined>> = {
   BadRequest: { code: 400, retryable: false },
   Unauthorized: { code: 401, retryable: true },
   Forbidden: { code: 403, retryable: true },
@@ -24,10 +24,34 @@ const REASONS = {
   ServiceUnavailable: { code: 503, retryable: true },
   Timeout: { code: 504, retryable: true },
   UnknownOutcome: { code: 504, retryable: true },
-} as const;
+};
 
 /** Why something failed. A server may send reasons of its own, so the set is open. */
-export type Reason = keyof typeof REASONS | (string & {});
+export type Reason =
+  | "BadRequest"
+  | "Unauthorized"
+  | "Forbidden"
+  | "NotFound"
+  | "UnknownKind"
+  | "MethodNotAllowed"
+  | "AlreadyExists"
+  | "Conflict"
+  | "Terminating"
+  | "NotOwned"
+  | "Expired"
+  | "RequestEntityTooLarge"
+  | "Invalid"
+  | "Immutable"
+  | "RolloutFailed"
+  | "MissingSource"
+  | "TooManyRequests"
+  | "InternalError"
+  | "Corrupt"
+  | "Unsupported"
+  | "ServiceUnavailable"
+  | "Timeout"
+  | "UnknownOutcome"
+  | (string & {});
 
 /** What a {@link DeploywrightError} takes beyond its reason. `code` and `retryable` default by reason. */
 export type ErrorDetails = {
@@ -50,7 +74,7 @@ export class DeploywrightError extends Error {
 
   constructor(reason: Reason, message: string, details: ErrorDetails = {}) {
     super(printable(message), details.cause === undefined ? undefined : { cause: details.cause });
-    const known = Object.hasOwn(REASONS, reason) ? REASONS[reason as keyof typeof REASONS] : undefined;
+    const known = Object.hasOwn(REASONS, reason) ? REASONS[reason] : undefined;
     this.reason = reason;
     this.code = details.code ?? known?.code ?? 500;
     this.retryable = details.retryable ?? known?.retryable ?? (this.code >= 500 || this.code === 429);
@@ -65,6 +89,6 @@ export function hasReason(error: unknown, ...reasons: Reason[]): error is Deploy
 
 /** The usual reason for an HTTP status that came without one. */
 export function reasonForCode(code: number): Reason {
-  const match = Object.entries(REASONS).find(([, known]) => known.code === code);
+  const match = Object.entries(REASONS).find(([, known]) => known?.code === code);
   return match?.[0] ?? (code >= 500 ? "InternalError" : "BadRequest");
 }

@@ -34,15 +34,20 @@ export function completeKeys(
   live: readonly JsonObject[],
   keys: readonly string[],
 ): JsonObject[] {
-  const isComplete = (item: JsonObject): boolean => keys.every((key) => getOwn(item, key) != null);
-  if (declared.every(isComplete)) return [...declared];
-  const matches = (item: JsonObject, other: JsonObject): boolean =>
-    keys.every((key) => (getOwn(item, key) ?? other[key]) === other[key]);
-  const free = new Set(live.filter((other) => !declared.some((item) => isComplete(item) && matches(item, other))));
+  const statedKeys = (item: JsonObject): string[] => keys.filter((key) => getOwn(item, key) != null);
+  const idBy = (item: JsonObject, some: readonly string[]): string =>
+    JSON.stringify(some.map((key) => [key, getOwn(item, key)]));
+  const taken = new Set(declared.map((item) => idBy(item, keys)));
+  // The live items that no declared one names in full, by the keys that some declared item states; the first comes last.
+  const free = new Map<string, JsonObject[]>();
+  for (const some of new Map(declared.map(statedKeys).map((names) => [names.join(), names])).values()) {
+    for (const item of some.length < keys.length ? [...live].reverse() : []) {
+      const id = idBy(item, some);
+      if (!taken.has(idBy(item, keys))) (free.get(id) ?? free.set(id, []).get(id))?.push(item);
+    }
+  }
   return declared.map((item) => {
-    const twin = isComplete(item) ? undefined : [...free].find((other) => matches(item, other));
-    if (!twin) return item;
-    free.delete(twin);
-    return { ...item, ...Object.fromEntries(keys.map((key) => [key, twin[key]])) };
+    const twin = free.get(idBy(item, statedKeys(item)))?.pop();
+    return twin ? { ...item, ...Object.fromEntries(keys.map((key) => [key, twin[key]])) } : item;
   });
 }

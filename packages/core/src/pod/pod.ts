@@ -8,7 +8,8 @@ export type ResourceList = Record<string, string | number>;
 /** What a container or pod asks for and may use. */
 export type ResourceRequirements = { requests?: ResourceList; limits?: ResourceList };
 
-type SourceRef = { name?: string; key?: string; optional?: boolean };
+/** A Secret or ConfigMap that a pod reads. */
+export type SourceRef = { name?: string; key?: string; optional?: boolean };
 
 /** One environment variable of a container. */
 export type EnvVar = {

@@ -47,6 +47,9 @@ export function nodeAt({ fields }: Writer, path: Path, schema: Schema): JsonObje
 
 /** An item's node in the node of its list. */
 export function itemNode(list: JsonObject, { keys, values }: ItemStep): unknown {
+  const plain =
+    keys.length === 1 && typeof values[0] === "string" ? list[`k:{"${keys[0]}":"${values[0]}"}`] : undefined;
+  if (plain !== undefined) return plain;
   let text = "k:";
   for (let i = 0; i < keys.length; i++)
     text += `${i === 0 ? "{" : ","}${JSON.stringify(keys[i])}:${JSON.stringify(values[i])}`;

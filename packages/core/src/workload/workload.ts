@@ -10,9 +10,11 @@ export type LabelSelector = {
 /** A count of pods, or a percentage such as "25%". */
 export type IntOrPercent = number | string;
 
-type RollingBounds = { maxSurge?: IntOrPercent; maxUnavailable?: IntOrPercent };
+/** How far a rolling update may go above and below the replica count. */
+export type RollingBounds = { maxSurge?: IntOrPercent; maxUnavailable?: IntOrPercent };
 
-type ReplicaStatus = {
+/** The status fields that the replicated kinds share. */
+export type ReplicaStatus = {
   observedGeneration?: number;
   replicas?: number;
   readyReplicas?: number;
@@ -20,7 +22,8 @@ type ReplicaStatus = {
   conditions?: Condition[];
 };
 
-type Workload<Spec, Status, Selector = LabelSelector> = {
+/** An object that keeps pods running from a template. */
+export type Workload<Spec, Status, Selector = LabelSelector> = {
   apiVersion: string;
   kind: string;
   metadata: ObjectMeta;

@@ -19,8 +19,7 @@ import {
 import type { Client, Deleter, Lister } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { type MaybeReconciled, reconcile } from "../reconcile/reconcile.js";
-import { clockOf } from "../rollout/client-clock.js";
-import { sleep } from "../time/clock.js";
+import { clockOf, sleep } from "../time/clock.js";
 import { type ObjectResult, type ReconcileAllOptions, startPass } from "./pass.js";
 import { mapLimited } from "./pool.js";
 import { prune } from "./prune.js";

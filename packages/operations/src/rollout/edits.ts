@@ -23,9 +23,9 @@ import { rollBackDeploymentConfig } from "../deployment-config/commands.js";
 import { callHost } from "../port/host-error.js";
 import { type Client, DIRECT_FIELD_MANAGER, type Lister, type StatusWriter } from "../port/ports.js";
 import { retryOnConflict } from "../port/retry.js";
-import { clockOf } from "./client-clock.js";
 import { listSelected } from "./history.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
+import { clockOf } from "../time/clock.js";
 
 /** Options of a direct edit. */
 export type EditOptions = {

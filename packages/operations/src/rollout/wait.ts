@@ -16,8 +16,7 @@ import {
 } from "@deploywright/core";
 import type { Client, Watcher } from "../port/ports.js";
 import { readObject } from "../port/read.js";
-import type { Clock } from "../time/clock.js";
-import { clockOf } from "./client-clock.js";
+import { clockOf, type Clock } from "../time/clock.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
 
 /** Options of {@link waitForRollout}. */

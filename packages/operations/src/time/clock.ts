@@ -22,6 +22,10 @@ export const systemClock: Clock = {
   },
 };
 
+/** The time that a client lives in. A test cluster's client has a clock of its own. */
+export const clockOf = (client: object | undefined): Clock =>
+  (client as { clock?: Clock } | undefined)?.clock ?? systemClock;
+
 /** Resolves after the delay, or as soon as the signal aborts. It never rejects: check the signal afterwards. */
 export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

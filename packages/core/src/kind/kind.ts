@@ -7,8 +7,8 @@ export type CarryOverContext<T> = {
   /** What the caller declared, without defaults. */
   readonly declared: T;
   /** Whether managedFields shows that no client wrote the path, so that the cluster itself did. */
-  setByCluster(path: readonly string[]): boolean;
-  warn(message: string): void;
+  readonly setByCluster: (path: readonly string[]) => boolean;
+  readonly warn: (message: string) => void;
 };
 
 /** What is special about one kind. Objects arrive with their types checked and, but for `declared`, their defaults. */

@@ -4,7 +4,7 @@ import { equal } from "../object/equal.js";
 import { clone, getOwn, isEmpty, isObject, type JsonObject, setOwn } from "../object/json.js";
 import { formatPath, isWithin, type Path, type Step } from "../path/path.js";
 import { equalBySchema } from "../schema/compare.js";
-import { fillDefaults, holdsDefault, withDefaults } from "../schema/defaults.js";
+import { holdsDefault, withDefaults } from "../schema/defaults.js";
 import { groupItems, itemId, itemStep } from "../schema/items.js";
 import {
   childSchema,
@@ -13,11 +13,13 @@ import {
   fieldIn,
   isZero,
   itemSchema,
+  type ListSchema,
   type Schema,
   type StructSchema,
   unkeyed,
 } from "../schema/schema.js";
 import type { Claims } from "./claims.js";
+import { makeCoexist, stillReferenced } from "./coexistence.js";
 import { arrange, completeKeys } from "./list-order.js";
 
 export type MergeRules = {
@@ -143,13 +145,8 @@ class Merger {
     if (listKeys) return unlessEmpty(this.items([], live as JsonObject[], schema, listKeys));
 
     // Our last write left this field to its default, so another value in our name is admission's.
-    if (
-      field?.fill &&
-      claims.recordIsCurrent &&
-      !claims.isRecorded(this.path) &&
-      this.releasing === 0 &&
-      !this.resends()
-    ) {
+    const wasLeftToDefault = field?.fill && claims.recordIsCurrent && !claims.isRecorded(this.path);
+    if (wasLeftToDefault && this.releasing === 0 && !this.resends()) {
       this.conceded.push([...this.path]);
       return live;
     }
@@ -180,48 +177,16 @@ class Merger {
   /** Makes a merged struct one that the server accepts, and gives it its defaults. */
   private complete(merged: JsonObject, declared: JsonObject, live: JsonObject, schema: Schema): JsonObject {
     if (schema.type !== "struct") return merged;
-    const { oneOf, onlyWhen, referenced } = schema.rules;
-    if (oneOf?.some((key) => key in declared && key in merged))
-      for (const key of oneOf) if (!(key in declared)) delete merged[key];
-    for (const key in referenced) this.keepReferenced(merged, declared, live, schema, key);
-    fillDefaults(merged, schema);
-    for (const key in onlyWhen) {
-      const isAllowed = onlyWhen[key] as (value: JsonObject) => boolean;
-      if (!(key in merged) || isAllowed(merged)) continue;
-      if (!(key in declared)) {
-        if (isAllowed(live)) delete merged[key];
-      } else if (!("type" in declared)) {
-        // Someone else chose a type that forbids a field of ours.
-        delete merged.type;
-        fillDefaults(merged, schema);
-      }
+    for (const key in schema.rules.referenced) {
+      const needed = new Set(stillReferenced(merged, declared, live, schema, key));
+      if (needed.size === 0) continue;
+      const list = childSchema(schema, key) as ListSchema;
+      this.path.push(key);
+      merged[key] = this.items(asItems(declared[key]), asItems(live[key]), list, list.keys ?? NO_KEYS, needed);
+      this.path.pop();
     }
+    makeCoexist(merged, declared, live, schema);
     return merged;
-  }
-
-  private keepReferenced(
-    merged: JsonObject,
-    declared: JsonObject,
-    live: JsonObject,
-    schema: StructSchema,
-    key: string,
-  ): void {
-    const list = childSchema(schema, key);
-    const referencesIn = schema.rules.referenced?.[key];
-    if (live[key] === undefined || list.type !== "list" || !list.keys || !referencesIn) return;
-    const { keys, item } = list;
-    const itemsOf = (parent: JsonObject): JsonObject[] => (parent[key] ?? []) as JsonObject[];
-    const remaining = new Set(itemsOf(merged).map((value) => itemId(value, keys, item)));
-    const gone = itemsOf(live)
-      .map((value) => itemId(value, keys, item))
-      .filter((id) => !remaining.has(id));
-    if (gone.length === 0) return;
-    const [inUse, inOurUse] = [new Set(referencesIn(merged)), new Set(referencesIn(declared))];
-    const needed = new Set(gone.filter((id) => inUse.has(id) && !inOurUse.has(id)));
-    if (needed.size === 0) return;
-    this.path.push(key);
-    merged[key] = this.items(itemsOf(declared), itemsOf(live), list, keys, needed);
-    this.path.pop();
   }
 
   private keysOf(declared: unknown, live: unknown, schema: Schema): readonly string[] | undefined {
@@ -251,14 +216,11 @@ class Merger {
     for (const [id, group] of present) {
       if (wanted.has(id)) continue;
       this.path.push(itemStep(group[0] as JsonObject, keys, item, id));
-      if (needed?.has(id))
-        this.warn("is no longer declared, but stays because something that we do not manage refers to it");
-      const rest = needed?.has(id)
-        ? group
-        : group.length === 1
-          ? this.undeclared(group[0], item, keys)
-          : this.undeclared(group, unkeyed(list), keys);
-      merged.set(id, asItems(rest === group ? clone(group) : rest));
+      const isNeeded = needed?.has(id);
+      if (isNeeded) this.warn("is no longer declared, but stays because something that we do not manage refers to it");
+      const [value, schema] = group.length === 1 ? [group[0], item] : [group, unkeyed(list)];
+      const rest = isNeeded ? value : this.undeclared(value, schema, keys);
+      merged.set(id, asItems(rest === value ? clone(value) : rest));
       this.path.pop();
     }
     if (present.size === live.length && wanted.size === declared.length && merged.size === wanted.size) {

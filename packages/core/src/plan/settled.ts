@@ -103,7 +103,8 @@ class Agreement {
       const value = declared[key];
       if (field && (value == null || field.assigned)) continue;
       if (!field && schema.type === "struct" && !this.checked) return false;
-      const current = field ? live[key] : getOwn(live, key);
+      // Nothing that an object inherits can pass for a scalar.
+      const current = field || typeof value !== "object" ? live[key] : getOwn(live, key);
       const childPath = this.count(path, field ? field.nameHash : hashText(key));
       if (value === current && typeof value !== "object") continue;
       if (current === undefined && field?.zeroIsAbsent && isZeroOf(value, field.schema)) continue;

@@ -78,8 +78,9 @@ export function hidesParts(tree: Tree | undefined, path: Path): boolean {
 function sizeOf(tree: Tree, enough = Infinity): number {
   if (typeof tree === "string") return tree.length + 2;
   let size = 2;
+  if (Array.isArray(tree)) return tree.reduce((sum: number, item) => sum + 1 + sizeOf(item, enough - sum), size);
   for (const key in tree) {
-    size += (Array.isArray(tree) ? 1 : entrySize(key)) + sizeOf((tree as Branch)[key] as Tree, enough - size);
+    size += entrySize(key) + sizeOf(tree[key] as Tree, enough - size);
     if (size > enough) break;
   }
   return size;

@@ -22,16 +22,15 @@ export function equalBySchema(a: unknown, b: unknown, schema: Schema): boolean {
     case "map":
     case "struct": {
       if (!isObject(a) || !isObject(b)) return false;
-      let surplus = 0;
+      let count = 0;
       for (const key in a) {
         const ours = a[key];
         const theirs = b[key];
         if (ours !== theirs && !(Object.hasOwn(b, key) && equalBySchema(ours, theirs, childSchema(schema, key))))
           return false;
-        surplus++;
+        count++;
       }
-      for (const _ in b) surplus--;
-      return surplus === 0;
+      return count === Object.keys(b).length;
     }
     default:
       return false;

@@ -5,7 +5,6 @@ import { formatQuantity, isPlainlyCanonical, readQuantity, roundToMilli } from "
 import { canonicalBase64 } from "./base64.js";
 import type { ScalarType } from "./schema.js";
 
-
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 const isInt32 = (value: unknown): boolean => typeof value === "number" && (value | 0) === value;

@@ -23,7 +23,7 @@ test(`the server agrees with normalize and plan on ${CASES} generated workloads 
   };
   await Promise.all([work(), work(), work(), work()]);
   console.log(outcomes);
-  expect(disagreements.slice(0, 5)).toEqual([]);
+  expect(disagreements.slice(0, 10)).toEqual([]);
   // Each kind of answer must be well represented, or agreement says little.
   expect(Math.min(...Object.values(outcomes))).toBeGreaterThan(CASES / 25);
 }, 1_200_000);

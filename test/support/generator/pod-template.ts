@@ -89,6 +89,8 @@ function mend(spec: any): void {
     else delete container.resizePolicy;
   }
   for (const container of [...spec.containers, ...(spec.initContainers ?? [])]) {
+    for (const hook of Object.values<any>(container.lifecycle ?? {}))
+      if (hook?.sleep && spec.terminationGracePeriodSeconds === 0) hook.sleep.seconds = 0;
     container.volumeMounts &&= container.volumeMounts.filter((mount) => volumes.includes(mount.name));
   }
   for (const { ephemeral, projected, persistentVolumeClaim } of spec.volumes ?? []) {

@@ -69,7 +69,19 @@ export const KINDS: [string, string, object[], [object, string, string][]][] = [
       statefulSet({ updateStrategy: { type: "RollingUpdate" } }),
       statefulSet({ updateStrategy: { type: "OnDelete" } }),
     ],
-    [[statefulSet({ volumeClaimTemplates: [] }), "Immutable", "spec.volumeClaimTemplates"]],
+    [
+      [statefulSet({ volumeClaimTemplates: [] }), "Immutable", "spec.volumeClaimTemplates"],
+      [
+        statefulSet({
+          template: {
+            ...pod(),
+            spec: { containers: [{ name: "app", image: "web:1", lifecycle: { preStop: { sleep: { seconds: 31 } } } }] },
+          },
+        }),
+        "Invalid",
+        "spec.template.spec.containers[name=app].lifecycle.preStop.sleep",
+      ],
+    ],
   ],
   [
     "batch/v1",

@@ -21,6 +21,7 @@ const ENV_NAME = /^[ -<>-~]+$/;
 export type Surroundings = {
   readonly volumes: ReadonlySet<string>;
   readonly hostNetwork: boolean;
+  readonly gracePeriod: number;
   readonly init: boolean;
 };
 
@@ -50,8 +51,15 @@ export function validateContainer(container: Container, pod: Surroundings, check
     else if (field !== "lifecycle") validateProbe(value, field, check.at(field));
     else
       for (const hook of ["postStart", "preStop"])
-        validateHandler(value[hook] as JsonObject, HOOK_HANDLERS, check.at(field, hook));
+        validateHook(value[hook] as JsonObject | undefined, pod, check.at(field, hook));
   }
+}
+
+function validateHook(hook: JsonObject | undefined, pod: Surroundings, check: Check): void {
+  validateHandler(hook, HOOK_HANDLERS, check);
+  const seconds = (hook?.sleep as { seconds: number } | undefined)?.seconds ?? 0;
+  if (seconds > pod.gracePeriod)
+    check.at("sleep").fail(`may last at most terminationGracePeriodSeconds, which is ${pod.gracePeriod}`);
 }
 
 function validatePorts({ ports }: Container, pod: Surroundings, check: Check): void {

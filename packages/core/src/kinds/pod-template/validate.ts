@@ -32,7 +32,8 @@ export function validatePodSpec(spec: PodSpec, check: Check, moreVolumes: readon
   const names = new Set<string>();
   check.required("containers", spec.containers);
   for (const field of ["containers", "initContainers"] as const) {
-    const pod = { volumes, hostNetwork: spec.hostNetwork === true, init: field === "initContainers" };
+    const gracePeriod = Math.max(0, (spec.terminationGracePeriodSeconds as number | undefined) ?? Infinity);
+    const pod = { volumes, gracePeriod, hostNetwork: spec.hostNetwork === true, init: field === "initContainers" };
     check.each(field, spec[field], (container, at) => {
       validateContainer(container, pod, at);
       at.unique("name", container.name, names);

@@ -15,7 +15,8 @@ import {
   TransportError,
 } from "@deploywright/http";
 import { systemClock } from "@deploywright/operations";
-import { addressesOf, badOption, type EtcdClientOptions } from "../options.js";
+import { badOption, type EtcdClientOptions } from "../options.js";
+import { addressesOf } from "./addresses.js";
 import { refusalOf } from "./refusal.js";
 
 export type Endpoint = { address: Address; agent: Agent; name: string };

@@ -1,5 +1,5 @@
 // A controller on the memory client that gives each object a child: 100,000 objects beside 10,000.
-import { setImmediate } from "node:timers/promises";
+import { setTimeout } from "node:timers/promises";
 import { reconcile } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { createController } from "deploywright/runtime";
@@ -48,8 +48,9 @@ async function converge(count: number): Promise<Cost> {
 async function measure(count: number): Promise<void> {
   // Compiling would otherwise weigh on the small run, and flatter the ratio.
   await converge(3000);
-  // Its watches end a moment later, and until then they hold its objects.
-  await setImmediate();
+  // Its objects stay reachable for a moment, and would count toward the baseline.
+  liveHeapMb();
+  await setTimeout(2000);
   process.send?.(await converge(count));
 }
 

@@ -1,9 +1,9 @@
 import { DeploywrightError } from "@deploywright/core";
-import { type Clock, systemClock } from "@deploywright/operations";
+import { type Clock, clockOf } from "@deploywright/operations";
 
 /** The clock to wait by: the one given, else the client's `clock` property, else the system's. */
 export function clockFor(options: { readonly clock?: Clock | undefined; readonly client?: object }): Clock {
-  return options.clock ?? (options.client as { clock?: Clock } | undefined)?.clock ?? systemClock;
+  return options.clock ?? clockOf(options.client ?? {});
 }
 
 /** Throws if one of the settings is given, and is not a number of at least `least`. */

@@ -11,11 +11,11 @@ export class Term {
   private readonly holding = new AbortController();
   private readonly lasting = new AbortController();
   /** Aborts when the work should end: on shutdown, while the lease is still safely ours, and when it is lost. */
-  readonly work = this.working.signal;
+  readonly work: AbortSignal = this.working.signal;
   /** Aborts when the lease can no longer be counted on. */
-  readonly lost = this.holding.signal;
+  readonly lost: AbortSignal = this.holding.signal;
   /** Aborts when the term is lost or has ended. */
-  readonly over = this.lasting.signal;
+  readonly over: AbortSignal = this.lasting.signal;
   /** Rejects if a lost term has not ended by the time that another replica may lead. */
   readonly overstayed: Promise<never>;
   private overstay: (error: Error) => void = () => {};

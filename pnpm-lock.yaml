@@ -21,7 +21,7 @@ importers:
         specifier: ^11.2.0
         version: 11.2.26
       yaml:
-        specifier: ^2.8.0
+        specifier: 2.9.1
         version: 2.9.1
     devDependencies:
       '@arethetypeswrong/cli':

@@ -3,6 +3,7 @@ import { CST, Lexer } from "yaml";
 
 // The yaml package reads YAML 1.2 to the letter. kubectl is laxer in ways that real manifests rely on, and the package
 // has no options for them, so its lexer's output is adjusted here before its parser sees it.
+// That leans on private methods, which is why package.json pins the exact version.
 
 /** A piece of source text, or one of the lexer's markers, and where it starts. */
 export type Lexeme = { source: string; offset: number };

@@ -61,10 +61,11 @@ describe("createKubernetesClient", () => {
   test("writes as deploywright-client unless it is given a manager", async () => {
     const created = await plane.client.create(configMap("managers"));
     const updated = await plane.client.update({ ...created, data: { a: "b", c: "d" } }, { fieldManager: "me" });
-    expect(updated.metadata.managedFields.map(({ manager }: any) => manager).sort()).toEqual([
-      "deploywright-client",
-      "me",
-    ]);
+    expect(
+      updated.metadata.managedFields
+        .map(({ manager }: any): string => manager)
+        .sort((a: string, b: string) => a.localeCompare(b)),
+    ).toEqual(["deploywright-client", "me"]);
   });
 
   test("keeps a name's case and punctuation, and drops the namespace of a cluster-scoped kind", async () => {

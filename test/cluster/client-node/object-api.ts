@@ -60,7 +60,9 @@ void report({
     const updated = await adapter.update({ ...created, data: { a: "b" } }, { fieldManager: "me" });
     const ref = refOf(created);
     return {
-      managers: updated.metadata.managedFields.map(({ manager }: any) => manager).sort(),
+      managers: updated.metadata.managedFields
+        .map(({ manager }: any): string => manager)
+        .sort((a: string, b: string) => a.localeCompare(b)),
       create: await outcomeOf(adapter.create(named("v1", "ConfigMap", "raced"))),
       update: await outcomeOf(adapter.update(created)),
       delete: await outcomeOf(adapter.delete(ref, { resourceVersion: created.metadata.resourceVersion })),

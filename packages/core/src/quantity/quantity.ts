@@ -20,7 +20,12 @@ const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_PREFIXES = "KMGTPE";
 /** What people nearly always write. It is canonical as it stands. */
 const COMMON = /^([1-9]\d{0,2})(m|Mi|Gi|)$/;
-const COMMON_UNITS: Readonly<Record<string, bigint>> = { m: 1_000_000n, "": 1_000_000_000n, Mi: 1_048_576_000_000_000n, Gi: 1_073_741_824_000_000_000n };
+const COMMON_UNITS: Readonly<Record<string, bigint>> = {
+  m: 1_000_000n,
+  "": 1_000_000_000n,
+  Mi: 1_048_576_000_000_000n,
+  Gi: 1_073_741_824_000_000_000n,
+};
 const NANOS_PER_UNIT = 1_000_000_000n;
 const NANOS_PER_MILLI = 1_000_000n;
 const LARGEST_BINARY = 9_223_372_036_854_775_807_000_000_000n;
@@ -35,7 +40,10 @@ export function readQuantity(input: string | number): Quantity {
   const common = typeof input === "string" ? COMMON.exec(input) : null;
   if (common) {
     const [, digits = "", suffix = ""] = common;
-    return { nanos: BigInt(digits) * (COMMON_UNITS[suffix] as bigint), format: suffix.length === 2 ? "BinarySI" : "DecimalSI" };
+    return {
+      nanos: BigInt(digits) * (COMMON_UNITS[suffix] as bigint),
+      format: suffix.length === 2 ? "BinarySI" : "DecimalSI",
+    };
   }
   const text = typeof input === "string" || typeof input === "number" ? String(input) : "";
   if (text.length > LIMITS.quantityLength) refuse(text, `it is longer than ${LIMITS.quantityLength} characters`);

@@ -3,7 +3,8 @@ import { type Condition, formatTime } from "../object/object.js";
 /** A condition as a controller states it. The time of its last transition is kept for it. */
 export type ConditionInput = {
   readonly type: string;
-  readonly status: boolean | "True" | "False" | "Unknown";
+  /** Any string is taken, since that is how client-node and stored conditions are typed. */
+  readonly status: boolean | "True" | "False" | "Unknown" | (string & {});
   /** One CamelCase word, for programs. */
   readonly reason: string;
   /** A sentence for people. */

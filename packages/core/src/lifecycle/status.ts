@@ -5,7 +5,9 @@ import { toWire } from "../object/wire.js";
 import { type ConditionInput, withCondition } from "./condition.js";
 
 /** Fields of a status to set. Each replaces the old value, and undefined removes it; `conditions` merge by type. */
-export type StatusInput = { readonly conditions?: readonly ConditionInput[]; readonly [field: string]: unknown };
+export type StatusInput = { readonly conditions?: readonly ConditionInput[] | undefined } & (
+  object | { readonly [field: string]: unknown }
+);
 
 /** The status with these fields set, or undefined if it already says the same. */
 export function statusAfter(

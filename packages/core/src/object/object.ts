@@ -56,7 +56,8 @@ export type ObjectInput = {
   readonly apiVersion?: string | undefined;
   readonly kind?: string | undefined;
   readonly metadata?: object | null | undefined;
-};
+  // A class or an interface fits only the first form, and a literal with more fields only the second.
+} & (object | { readonly [field: string]: unknown });
 
 /** `T` as JSON carries it: times are strings, and nothing is readonly. */
 export type Wire<T> = T extends Date
@@ -85,10 +86,10 @@ export type Condition = {
   lastUpdateTime?: string;
 };
 
-/** The {@link Ref} of an object. */
-export function refOf(object: KubeObject): Ref {
-  const { apiVersion, kind, metadata } = object;
-  const { namespace, name } = metadata;
+/** The {@link Ref} of an object. It checks nothing: a client refuses a ref that lacks a part. */
+export function refOf(object: ObjectInput): Ref {
+  const { apiVersion, kind, metadata } = object as KubeObject;
+  const { namespace, name } = metadata ?? {};
   return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
 }
 

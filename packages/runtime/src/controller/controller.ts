@@ -45,7 +45,9 @@ export interface Controller {
 }
 
 /** Makes a {@link Controller}. Controllers with the same client share their watches and caches. */
-export function createController<T extends ObjectInput = KubeObject>(options: ControllerOptions<T>): Controller {
+export function createController<T extends ObjectInput = KubeObject>(
+  options: ControllerOptions<T & Pick<KubeObject, "apiVersion" | "kind" | "metadata">>,
+): Controller {
   const runner = new Runner(options);
   return {
     name: options.name,

@@ -28,9 +28,8 @@ export {
 export { clientContract, type ContractCase, type ContractOptions } from "./contract/contract.js";
 export type { ContractFeature, ContractPort } from "./contract/trial.js";
 export type { Call, CallFault, CallVerb, Fault } from "./calls/call.js";
-export type { Difference } from "./calls/differences.js";
 export type { TestClient } from "./calls/test-client.js";
-export type { ClusterOptions } from "./cluster/engine.js";
+export type { TestClusterOptions } from "./cluster/engine.js";
 export type { CallMatch } from "./cluster/injections.js";
 export type { Pass, Runnable } from "./cluster/pass-runner.js";
 export { createTestCluster, type PodMatch, type TestCluster } from "./cluster/test-cluster.js";

@@ -1,5 +1,5 @@
-import { describeRef, getIn, printable } from "@deploywright/core";
-import { describeValue, type Difference } from "./differences.js";
+import { type Change, describeRef, getIn, printable } from "@deploywright/core";
+import { describeValue } from "./differences.js";
 
 /** A method of the ports. */
 export type CallVerb = "get" | "list" | "watch" | "create" | "update" | "updateStatus" | "delete";
@@ -27,7 +27,7 @@ export type Call = {
   /** Whether the cluster changed. */
   changed: boolean;
   /** What an update changed. */
-  changes: Difference[];
+  changes: Change[];
   /** The reason of the error that the caller got. */
   error?: string;
   /** The fault that was injected. */

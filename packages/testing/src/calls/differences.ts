@@ -1,17 +1,24 @@
-import { equal, formatPath, getOwn, isObject, kindOf, type KubeObject, pathOf, printable } from "@deploywright/core";
+import {
+  type Change,
+  equal,
+  formatPath,
+  getOwn,
+  isObject,
+  kindOf,
+  type KubeObject,
+  pathOf,
+  printable,
+} from "@deploywright/core";
 import { isSecret } from "@deploywright/operations";
-
-/** One field that differs between two objects. A missing side is left out, and a Secret's values are hidden. */
-export type Difference = { path: string; before?: unknown; after?: unknown };
 
 const HIDDEN = "(hidden)";
 const VALUE_LIMIT = 100;
 
-/** The fields in which two states of one object differ. */
-export function differences(before: KubeObject, after: KubeObject): Difference[] {
+/** The fields in which two states of one object differ. A Secret's values are hidden. */
+export function differences(before: KubeObject, after: KubeObject): Change[] {
   const { schema } = kindOf(after.apiVersion, after.kind);
   const shown = (value: unknown): unknown => (isSecret(after) ? HIDDEN : value);
-  const found: Difference[] = [];
+  const found: Change[] = [];
   function compare(a: unknown, b: unknown, position: (string | number)[]): void {
     if (equal(a, b)) return;
     if (isObject(a) && isObject(b)) {

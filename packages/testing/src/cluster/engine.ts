@@ -8,7 +8,7 @@ import { TestStore } from "./test-store.js";
 import { Traffic } from "./traffic.js";
 
 /** What a simulated cluster starts with. */
-export type ClusterOptions = {
+export type TestClusterOptions = {
   /** The first objects. They keep their status, deletionTimestamp and references to each other. */
   readonly objects?: readonly ObjectInput[];
   /** Mutating or validating webhooks. */
@@ -58,7 +58,7 @@ export class Engine {
   private simulatedAt: string | undefined;
   private turns = 0;
 
-  constructor({ admission, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: ClusterOptions) {
+  constructor({ admission, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: TestClusterOptions) {
     assertCounts(1, { maxWrites, timeoutMs });
     this.store = new TestStore(this.clock, admission);
     this.traffic = new Traffic(maxWrites);

@@ -15,7 +15,7 @@ import { createTestClient, type TestClient } from "../calls/test-client.js";
 import type { TestClock } from "../clock/test-clock.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
 import { Driver, hasSettled } from "./driver.js";
-import { assertCounts, type ClusterOptions, Engine } from "./engine.js";
+import { assertCounts, type TestClusterOptions, Engine } from "./engine.js";
 import { type CallMatch, Injections } from "./injections.js";
 import { type Pass, PassRunner, type Runnable } from "./pass-runner.js";
 import { readStartingObjects, storeObjects } from "./starting-objects.js";
@@ -73,7 +73,7 @@ export interface TestCluster {
 const HOUR_MS = 3_600_000;
 
 /** Makes a {@link TestCluster}. If one of the objects is refused, every call rejects with that error. */
-export function createTestCluster(options: ClusterOptions = {}): TestCluster {
+export function createTestCluster(options: TestClusterOptions = {}): TestCluster {
   const podRules: { match: PodMatch; behavior: PodBehavior }[] = [];
   const pods: PodRule = (pod) => podRules.find(({ match }) => isMatch(match, pod))?.behavior ?? options.pods?.(pod);
   const engine = new Engine({ ...options, pods });

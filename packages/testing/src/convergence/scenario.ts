@@ -2,7 +2,7 @@ import type { KubeObject } from "@deploywright/core";
 import type { TypedPorts } from "@deploywright/operations";
 import type { Call, Fault } from "../calls/call.js";
 import type { TestClient } from "../calls/test-client.js";
-import type { ClusterOptions } from "../cluster/engine.js";
+import type { TestClusterOptions } from "../cluster/engine.js";
 import type { Pass } from "../cluster/pass-runner.js";
 
 /** One fault in a run. Calls are numbered from 1, across passes. */
@@ -18,7 +18,7 @@ export interface ClusterReader extends Pick<TypedPorts, "get" | "list"> {
 export type IgnoreRule = string | { readonly kind: string; readonly name?: string; readonly path?: string };
 
 /** What {@link checkConvergence} tries. */
-export type ConvergenceScenario = ClusterOptions & {
+export type ConvergenceScenario = TestClusterOptions & {
   /** One pass of the logic under test. After a crash it is given a new client. */
   readonly reconcile: Pass;
   /** What must hold after every change. It throws, or returns false, if it does not. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { resolveImages, resolveImageTag, rollbackConfig, startVersion, unwrap } from "deploywright";
+import { resolveImages, resolveImageTag, planRollback, startVersion, unwrap } from "deploywright";
 import {
   configAt,
   deepFreeze,
@@ -157,7 +157,7 @@ describe("startVersion", () => {
   });
 });
 
-describe("rollbackConfig", () => {
+describe("planRollback", () => {
   const version = (n: number) =>
     configAt(n, {
       replicas: n,
@@ -174,7 +174,7 @@ describe("rollbackConfig", () => {
   const manual = (name: string) => [imageTrigger(name, { automatic: false })];
 
   test("takes the template of the version before, whatever became of it, and makes image triggers manual", () => {
-    const { spec, status } = unwrap(rollbackConfig(deepFreeze(version(4)), history));
+    const { spec, status } = unwrap(planRollback(deepFreeze(version(4)), history));
     expect(spec).toEqual({ ...version(4).spec, template: template("web@3"), triggers: manual("web:4") });
     expect(status?.latestVersion).toBe(5);
   });
@@ -187,7 +187,7 @@ describe("rollbackConfig", () => {
       includeStrategy: true,
       includeReplicas: true,
     };
-    expect(unwrap(rollbackConfig(version(4), history, options)).spec).toEqual({
+    expect(unwrap(planRollback(version(4), history, options)).spec).toEqual({
       ...version(2).spec,
       template: template("web@4"),
       triggers: manual("web:2"),
@@ -201,7 +201,7 @@ describe("rollbackConfig", () => {
     [4, -1, "from 1 to 3"],
     [4, 1, "version 1 does not exist"],
   ])("refuses at version %s, to %s", (latest, toVersion, message) => {
-    expect(errorOf(rollbackConfig(version(latest), history, { toVersion }))).toMatchObject({
+    expect(errorOf(planRollback(version(latest), history, { toVersion }))).toMatchObject({
       retryable: false,
       message: expect.stringContaining(message),
     });

@@ -37,7 +37,7 @@ export function rollbackTarget(config: DeploymentConfig, toVersion: number | und
  * A config at its next version, with parts of an earlier one, which is read from that version's deployment.
  * Every image trigger becomes manual, or it would bring the newer image straight back.
  */
-export function rollbackConfig<C extends ObjectInput, D extends ObjectInput>(
+export function planRollback<C extends ObjectInput, D extends ObjectInput>(
   config: C,
   deployments: readonly D[],
   options: RollbackOptions = {},

@@ -1,6 +1,6 @@
 export {
   canTransitionPhase, canTrigger, convertDeploymentConfig, decodeDeploymentConfig, DEPLOYMENT_ANNOTATIONS, DEPLOYMENT_LABELS, deploymentConfigCrds, deploymentNameFor, deploymentPhase, deploymentVersion,
-  labelForDeploymentConfig, makeDeployment, planDeployer, planDeploymentConfig, planTriggers, podsToObserve, resolveImages, resolveImageTag, rollbackConfig, rolloutEventFor, startVersion,
+  labelForDeploymentConfig, makeDeployment, planDeployer, planDeploymentConfig, planTriggers, podsToObserve, resolveImages, resolveImageTag, planRollback, rolloutEventFor, startVersion,
   triggeredByDifferentImage, validateDeploymentConfig,
 } from "@deploywright/core";
 export type {

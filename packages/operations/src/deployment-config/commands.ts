@@ -16,7 +16,7 @@ import {
   missingDeployment,
   refOf,
   type ReplicationController,
-  rollbackConfig,
+  planRollback,
   type RollbackOptions,
   rollbackTarget,
   type StartedVersion,
@@ -83,7 +83,7 @@ export async function rollBackDeploymentConfig(
     // A lost race must not move the target.
     toVersion = rollbackTarget(config, toVersion);
     const deployment = await readObject(client, deploymentRefFor(config, toVersion), { signal });
-    const rolledBack = unwrap(rollbackConfig(config, deployment ? [deployment] : [], { ...options, toVersion }));
+    const rolledBack = unwrap(planRollback(config, deployment ? [deployment] : [], { ...options, toVersion }));
     unwrap(validateDeploymentConfig(rolledBack));
     return { config: rolledBack };
   });

@@ -20,8 +20,8 @@ import { writeOptions } from "./reading.js";
 
 /** Options of {@link ensureDeployment}. */
 export type EnsureDeploymentOptions = WriteOptions & {
-  /** Makes the deployment in place of our `makeDeployment`, whose result it will usually edit. */
-  makeDeployment?: (config: DeploymentConfig) => Result<ReplicationController>;
+  /** Makes the deployment in place of our `makeDeployment`, whose result it will usually edit. It may also throw. */
+  makeDeployment?: (config: DeploymentConfig) => Result<ReplicationController> | ReplicationController;
 };
 
 /** What {@link ensureDeployment} did. A deployment that someone else created a moment ago is not read back. */
@@ -63,7 +63,8 @@ function make(
   { makeDeployment: maker = makeDeployment }: EnsureDeploymentOptions,
 ): ReplicationController {
   try {
-    return withoutUnknownOwners(unwrap(maker(config)));
+    const made = maker(config);
+    return withoutUnknownOwners("_tag" in made ? unwrap(made) : made);
   } catch (cause) {
     if (cause instanceof DeploywrightError && !cause.retryable) throw cause;
     const detail = cause instanceof Error ? cause.message : String(cause);

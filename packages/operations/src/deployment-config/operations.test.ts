@@ -95,6 +95,13 @@ describe("ensureDeployment", () => {
     expect(client.objects.size).toBe(0);
   });
 
+  test("takes a maker that returns the deployment itself", async () => {
+    const { deployment } = await ensureDeployment(handWrittenClient(), configAt(1), {
+      makeDeployment: (config) => deploymentIn(config, "New", 3),
+    });
+    expect(deployment?.spec.replicas).toBe(3);
+  });
+
   test("creates what the host's maker makes, without an owner that has no uid", async () => {
     const paced = (config: any) =>
       map((made: any) => ({ ...made, spec: { ...made.spec, minReadySeconds: 9 } }))(makeDeployment(config));

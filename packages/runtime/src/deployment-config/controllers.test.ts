@@ -146,6 +146,31 @@ test("a controller runs alone", async () => {
   expect(createDeploymentConfigControllers({ client }).map(({ name }) => name)).toContain(controller.name);
 });
 
+test.each([
+  ["is no failure if the config has been deleted", true, []],
+  ["is reported if the config exists", false, [404]],
+])("a 404 on a write %s", async (_, isDeleted, expected) => {
+  const [client, clock, stop] = [createMemoryClient(), createTestClock(), new AbortController()];
+  const config = await client.create(manifest());
+  const codes: number[] = [];
+  let writes = 0;
+  async function updateStatus(): Promise<never> {
+    writes++;
+    if (isDeleted) await client.delete({ ...config, ...config.metadata });
+    throw new DeploywrightError("NotFound", "not found");
+  }
+  const controller = createTriggerController({
+    client: { ...client, updateStatus },
+    clock,
+    onError: ({ error }: any) => codes.push(error.code),
+  });
+  const running = controller.run(stop.signal);
+  while (writes === 0 || !controller.status().idle) await clock.advance(0);
+  stop.abort();
+  await running;
+  expect(codes).toEqual(expected);
+});
+
 test("if one controller may not watch, they all stop", async () => {
   const client = createMemoryClient();
   const list = (query: any, options: any) =>

@@ -6,6 +6,7 @@ import {
   getOwn,
   hasReason,
   type KubeObject,
+  refOf,
   REPLICATION_CONTROLLER,
 } from "@deploywright/core";
 import {
@@ -64,6 +65,8 @@ function controllerFor(
       } catch (error) {
         // The four write to the same objects, so lost races are routine. The winner's write wakes this one again.
         if (hasReason(error, "Conflict", "AlreadyExists")) return { requeueAfterMs: 1000 };
+        // Losing a race to the config's deletion is no failure. Any other 404 is, such as a CRD without a status.
+        if (hasReason(error, "NotFound") && !(await client.get(refOf(config), { fresh: true }))) return undefined;
         throw error;
       }
     },

@@ -14,6 +14,7 @@ const text = { type: "string" };
 const widgetSpec = {
   size: { type: "integer", default: 1 },
   colour: text,
+  notes: { type: "object", additionalProperties: text },
   tls: { type: "object", properties: { secret: text, port: { type: "integer", default: 443 } } },
   tags: { type: "array", items: text, "x-kubernetes-list-type": "set" },
   rules: {
@@ -58,7 +59,7 @@ beforeAll(async () => {
   plane = await startControlPlane({ controllers: true, crds: [widgets] });
   webhook = await startWebhook(
     plane,
-    ["deployments", "secrets"],
+    ["deployments", "jobs", "secrets"],
     (object) => object.metadata.name.startsWith("web-") && host.mutate?.(object),
   );
   host.client = plane.client;
@@ -197,6 +198,19 @@ describe("a custom resource with defaults", () => {
     expect(spec).toEqual({ ...object.spec, ports: [...object.spec.ports, { port: 99, protocol: "TCP" }] });
   });
 
+  test.each<[object, (spec: any) => unknown]>([
+    [{ tls: { secret: "a", port: 1 } }, (spec) => delete spec.tls.secret],
+    [{ notes: { a: "1" } }, (spec) => (spec.notes = {})],
+    [{ notes: { a: "1" } }, (spec) => (spec.notes = { b: "2" })],
+    [{ ports: [{ port: 80 }] }, (spec) => (spec.ports = [])],
+    [{ tags: ["a"] }, (spec) => (spec.tags = [])],
+  ])("restores the last thing that someone took out of %j", async (spec, change) => {
+    const desired = widget(freshName(), spec);
+    await converge(host.client, desired);
+    await editAs(host.client, "person", desired, (live) => change(live.spec));
+    expect(await converge(host.client, desired)).toMatchObject({ action: "update", overridden: [], object: { spec } });
+  });
+
   test("in exclusive mode a default costs a write without effect, which is reported", async () => {
     const desired = widget(freshName(), { colour: "red" });
     const [first, second] = [
@@ -209,8 +223,11 @@ describe("a custom resource with defaults", () => {
     ]);
   });
 
-  test("its definition rests too, with its x-kubernetes keys intact", async () => {
-    const { object, overridden } = await converge(host.client, widgets);
+  test("its definition rests too, with its x-kubernetes keys intact and a false that the server omits", async () => {
+    const { object, overridden } = await converge(host.client, {
+      ...widgets,
+      spec: { ...widgets.spec, preserveUnknownFields: false },
+    });
     expect([object.spec.versions, overridden]).toEqual([widgets.spec.versions, []]);
   });
 });

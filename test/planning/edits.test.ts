@@ -15,8 +15,8 @@ test.each(decided)("exclusive: $name", ({ after, stored, plan: { action, rollout
 test.each(cases.filter((edit) => edit.plan.action === "any"))(
   "says what it cannot promise: $name",
   ({ after, stored }) => {
-    const { warnings, changes } = unwrap(plan(after, stored, { mode: "exclusive" }));
-    expect(warnings.length + changes.length).toBeGreaterThan(0);
+    const result = plan(after, stored, { mode: "exclusive" });
+    expect(isLeft(result) ? result.left.reason === "Immutable" : result.right.changes.length > 0).toBe(true);
   },
 );
 

@@ -3,7 +3,7 @@ import { reconcile } from "deploywright";
 import { converge, editAs, expectQuiet, spyOn } from "../laws.js";
 import { APP, appOf, deploymentOf, envOf, freshName, namesOf, objectOf, podOf } from "../objects.js";
 
-/** `host.mutate` is the webhook: the host calls it on each create and update of a Deployment or Secret. */
+/** `host.mutate` is the webhook: the host calls it on each create and update of a Deployment, Job or Secret. */
 export function describeAdmission(host: { client: any; mutate?: ((object: any) => void) | undefined }): void {
   let name: string;
   beforeEach(() => (name = freshName()));
@@ -96,6 +96,16 @@ export function describeAdmission(host: { client: any; mutate?: ((object: any) =
       host.mutate = mutate;
       expect((await apply(parts)).overridden).toEqual(overridden);
       expect(await apply({ ...parts, spec: { minReadySeconds: 1 } })).toMatchObject({ rollout: false, overridden });
+    });
+
+    test("a suspended Job can still be told where to run", async () => {
+      host.mutate = mirrorAndInject;
+      const job = (pod) =>
+        objectOf("batch/v1", "Job", name, {
+          spec: { suspend: true, template: web({ pod: { restartPolicy: "Never", ...pod } }).spec.template },
+        });
+      await converge(host.client, job({}));
+      expect((await converge(host.client, job({ nodeSelector: { a: "b" } }))).action).toBe("update");
     });
 
     test("a rewritten Secret value is sent again each time, to no effect, and reported", async () => {

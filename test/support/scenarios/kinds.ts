@@ -1,6 +1,6 @@
 // Each kind's defaults, validation and immutable fields, run on the memory client and on the real server.
-import { normalize, plan, reconcile, refOf, unwrap } from "deploywright";
-import { converge } from "../laws.js";
+import { normalize, plan, reconcile, unwrap } from "deploywright";
+import { converge, editAs } from "../laws.js";
 import { freshName, objectOf } from "../objects.js";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
@@ -67,7 +67,7 @@ export const KINDS: [string, string, object[], [object, string, string][]][] = [
     [
       statefulSet(),
       statefulSet({ updateStrategy: { type: "RollingUpdate" } }),
-      statefulSet({ updateStrategy: { type: "OnDelete" } }),
+      statefulSet({ updateStrategy: { type: "OnDelete" }, revisionHistoryLimit: -1 }),
     ],
     [
       [statefulSet({ volumeClaimTemplates: [] }), "Immutable", "spec.volumeClaimTemplates"],
@@ -127,6 +127,12 @@ export const KINDS: [string, string, object[], [object, string, string][]][] = [
     "PersistentVolumeClaim",
     [{ spec: claim({ dataSource: { kind: "PersistentVolumeClaim", name: "old" } }) }],
     [[{ spec: claim({ accessModes: ["ReadWriteMany"] }) }, "Immutable", "spec.accessModes"]],
+  ],
+  [
+    "v1",
+    "PersistentVolumeClaim",
+    [{ spec: claim({ dataSource: { apiGroup: "example.com", kind: "Backup", name: "a" } }) }],
+    [],
   ],
   [
     "autoscaling/v1",
@@ -261,16 +267,17 @@ export function describeKinds(host: { client: any }): void {
         const { object } = await reconcile<any>(host.client, objectOf(apiVersion, kind, name, states[0]));
         const desired = objectOf(apiVersion, kind, name, state);
         expect(() => unwrap(plan(desired, object))).toThrow(expect.objectContaining({ reason, field }));
-        const { metadata, spec } = await host.client.get(refOf(object));
-        const generated = kind === "Job" && {
-          spec: { ...spec, template: { ...desired.spec.template, metadata: spec.template.metadata } },
+        const blindly = ({ metadata, spec, ...rest }: any, live: any) => {
+          // A Job is refused for lacking its generated selector and labels, which is not the point here.
+          const job = kind === "Job" && {
+            ...live.spec,
+            template: { ...spec.template, metadata: live.spec.template.metadata },
+          };
+          Object.assign(live, rest, { spec: job || spec, metadata: { ...live.metadata, labels: metadata.labels } });
         };
-        const blind = {
-          ...desired,
-          ...generated,
-          metadata: { ...metadata, ...desired.metadata, namespace: metadata.namespace },
-        };
-        await expect(host.client.update(blind)).rejects.toMatchObject({ code: 422 });
+        await expect(editAs(host.client, "person", object, (live) => blindly(desired, live))).rejects.toMatchObject({
+          code: 422,
+        });
       });
     }
   });

@@ -140,6 +140,24 @@ export function describeOwnership(host: { client: any }): void {
       expect(namesOf(appOf((await apply()).object).env)).toEqual(["THEIRS"]);
     });
 
+    test("a default that the creator's write got follows our change, and one that someone chose does not", async () => {
+      await host.client.create(web(), { fieldManager: "helm" });
+      await apply();
+      const policyFor = async (image) => appOf((await apply({ container: { image } })).object).imagePullPolicy;
+      expect(await policyFor("web:latest")).toBe("Always");
+      await byHand((live) => (appOf(live).imagePullPolicy = "IfNotPresent"));
+      expect([await policyFor("web:2"), await policyFor("web:latest")]).toEqual(["IfNotPresent", "IfNotPresent"]);
+
+      const policy = (spec) =>
+        objectOf("networking.k8s.io/v1", "NetworkPolicy", name, { spec: { podSelector: {}, ...spec } });
+      await host.client.create(policy({}), { fieldManager: "helm" });
+      await converge(host.client, policy({}));
+      expect((await converge(host.client, policy({ egress: [{}] }))).object.spec.policyTypes).toEqual([
+        "Ingress",
+        "Egress",
+      ]);
+    });
+
     test("switching to Recreate drops a rollingUpdate block that another's write defaulted", async () => {
       await host.client.create(web(), { fieldManager: "helm" });
       expect((await apply({ spec: { strategy: { type: "Recreate" } } })).object.spec.strategy).toEqual({

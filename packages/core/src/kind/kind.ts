@@ -8,7 +8,6 @@ export type CarryOverContext<T> = {
   readonly declared: T;
   /** Whether managedFields shows that no client wrote the path, so that the cluster itself did. */
   readonly setByCluster: (path: readonly string[]) => boolean;
-  readonly warn: (message: string) => void;
 };
 
 /** What is special about one kind. Objects arrive with their types checked and, but for `declared`, their defaults. */
@@ -30,6 +29,8 @@ export type KindRules<T = KubeObject> = {
   readonly neverRecreate?: boolean;
   /** All but its metadata is secret. */
   readonly confidential?: boolean;
+  /** Top-level fields that the server stores under another name, for `ignore`. */
+  readonly storedAs?: Readonly<Record<string, string>>;
   /** Why a name is not allowed. The default demands a DNS subdomain. */
   readonly nameProblem?: (name: string) => string | undefined;
   /** States, in place, what one part of the object implies for another. The result counts as declared. */

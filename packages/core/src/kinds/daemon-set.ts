@@ -29,6 +29,7 @@ export const daemonSet = kindRules<DaemonSet>({
   validate({ spec }, root) {
     const check = root.at("spec");
     validateWorkload(spec, check);
+    check.atLeast("revisionHistoryLimit", spec.revisionHistoryLimit, 0);
     const { type, rollingUpdate: { maxUnavailable, maxSurge } = {} } = spec.updateStrategy ?? {};
     check.at("updateStrategy").oneOf("type", type, ["RollingUpdate", "OnDelete"]);
     if (type !== "RollingUpdate") return;

@@ -26,6 +26,7 @@ export const deployment = kindRules<Deployment>({
   validate({ spec }, root) {
     const check = root.at("spec");
     validateWorkload(spec, check);
+    check.atLeast("revisionHistoryLimit", spec.revisionHistoryLimit, 0);
     const { type, rollingUpdate } = spec.strategy ?? {};
     check.at("strategy").oneOf("type", type, ["RollingUpdate", "Recreate"]);
     const rolling = check.at("strategy", "rollingUpdate");

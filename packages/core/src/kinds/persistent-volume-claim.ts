@@ -29,6 +29,14 @@ export const persistentVolumeClaim = kindRules<Claim>({
   neverRecreate: true,
   types: {
     PersistentVolumeClaimSpec: typeRules<Spec>({
+      canonicalize(spec) {
+        // The server ignores any other source unless dataSourceRef names it.
+        if (
+          !spec.dataSourceRef &&
+          !["PersistentVolumeClaim", "VolumeSnapshot"].includes(spec.dataSource?.kind as string)
+        )
+          delete spec.dataSource;
+      },
       defaults: {
         volumeMode: "Filesystem",
         dataSourceRef: (spec) => spec.dataSource,

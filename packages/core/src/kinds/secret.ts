@@ -22,6 +22,7 @@ export const secret = kindRules<Secret>({
   apiVersion: "v1",
   kind: "Secret",
   confidential: true,
+  storedAs: { stringData: "data" },
   types: {
     Secret: typeRules<Secret>({
       canonicalize(object) {

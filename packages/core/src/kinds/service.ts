@@ -118,7 +118,8 @@ export const service = kindRules<Service>({
     const changes = (field: string): boolean =>
       next[field] !== undefined && current[field] !== undefined && next[field] !== current[field];
     const firstChanges = (a?: string[], b?: string[]): boolean => a !== undefined && b !== undefined && a[0] !== b[0];
-    if (changes("clusterIP") || firstChanges(next.clusterIPs, current.clusterIPs))
+    const leavesHeadless = current.clusterIP === "None" && next.clusterIP === undefined && hasAddress(next);
+    if (leavesHeadless || changes("clusterIP") || firstChanges(next.clusterIPs, current.clusterIPs))
       check.at("clusterIP").immutable("spec.clusterIPs[0]");
     if (next.clusterIP !== "None" && firstChanges(next.ipFamilies, current.ipFamilies))
       check.at("ipFamilies", 0).immutable();
@@ -129,10 +130,9 @@ export const service = kindRules<Service>({
   },
 });
 
-function carryAddresses(spec: Spec, live: Spec, { declared, warn }: CarryOverContext<Service>): void {
-  if (live.clusterIP === "None" && spec.clusterIP === undefined) {
-    warn("The Service stays headless: an update cannot give it a cluster IP. Delete it to get one.");
-  }
+function carryAddresses(spec: Spec, live: Spec, { declared }: CarryOverContext<Service>): void {
+  // "None" was a choice, not an allocation.
+  if (live.clusterIP === "None" && spec.clusterIP === undefined) return;
   for (const field of ADDRESS_FIELDS) if (live[field] !== undefined) spec[field] ??= live[field];
   if (spec.ipFamilyPolicy !== "SingleStack") return;
   for (const field of ["clusterIPs", "ipFamilies"] as const) {

@@ -16,7 +16,6 @@ type WorkloadSpec = {
   template: PodTemplate;
   replicas?: number;
   minReadySeconds?: number;
-  revisionHistoryLimit?: number;
 };
 
 const isRolling = (strategy: JsonObject): boolean => (strategy.type ?? "RollingUpdate") === "RollingUpdate";
@@ -29,8 +28,7 @@ export const ROLLING_STRATEGY: TypeRules = {
 
 export function validateWorkload(spec: WorkloadSpec, check: Check, moreVolumes?: readonly string[]): void {
   const { selector, template } = spec;
-  for (const count of ["replicas", "minReadySeconds", "revisionHistoryLimit"] as const)
-    check.atLeast(count, spec[count], 0);
+  for (const count of ["replicas", "minReadySeconds"] as const) check.atLeast(count, spec[count], 0);
   if (!selector?.matchLabels && !selector?.matchExpressions)
     check.at("selector").fail("is required, and may not be empty");
   else validateSelectsTemplate(selector, template, check);

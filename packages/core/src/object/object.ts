@@ -59,13 +59,17 @@ export type ObjectInput = {
   // A class or an interface fits only the first form, and a literal with more fields only the second.
 } & (object | { readonly [field: string]: unknown });
 
-/** `T` as JSON carries it: times are strings, and nothing is readonly. */
+/** `T` as JSON carries it: times are strings, client-node's `_from` is `from`, and nothing is readonly. */
 export type Wire<T> = T extends Date
   ? string
   : T extends readonly (infer Item)[]
     ? Wire<Item>[]
     : T extends object
-      ? { -readonly [Key in keyof T]: Wire<T[Key]> }
+      ? {
+          -readonly [Key in keyof T as Key extends `_${infer Name extends "from" | "default"}` ? Name : Key]: Wire<
+            T[Key]
+          >;
+        }
       : T;
 
 /** `T` as a server returns it: wire JSON, with server metadata and a readable status. */

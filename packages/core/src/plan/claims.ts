@@ -16,7 +16,7 @@ import {
   type Tree,
   treeOf,
 } from "../record/tree.js";
-import type { Schema } from "../schema/schema.js";
+import type { Schema, StructSchema } from "../schema/schema.js";
 
 /** In a Secret's record: someone else owned the path, with our value, when we wrote. */
 export const ADOPTED = "=";
@@ -74,7 +74,7 @@ export class Claims {
   }
 
   /** Row 2: we sent this very value, and no client has written the path since. */
-  rewrittenByCluster(path: Path, declared: unknown, schema: Schema, declaresAbsence: boolean): boolean {
+  rewrittenByCluster(path: Path, declared: unknown, live: unknown, schema: Schema, declaresAbsence: boolean): boolean {
     if (this.evidence.confidential || this.evidence.writers.length === 0) return false;
     const found = lookUp(this.record, path);
     if (!found) return false;
@@ -91,6 +91,9 @@ export class Claims {
     const sharer = owners.find(agrees);
     const node = sharer && this.node(sharer, path);
     if (!node) return false;
+    // Without a schema, what someone emptied by hand looks like an atomic value that is still ours.
+    const mayBeEmptied = live === undefined ? node === INHERITED : Array.isArray(live) && live.length === 0;
+    if (schema.type === "any" && mayBeEmptied) return false;
     if (node !== INHERITED && isEmpty(node)) return true;
     // Owned member by member, so a hand edit shows as another owner or as a member that is gone.
     const members = Object.keys(node).filter((name) => name.startsWith("v:")).length;
@@ -135,9 +138,15 @@ export class Claims {
     return undefined;
   }
 
-  /** Whether a value that looks like a default was in fact chosen by someone else. */
-  chosenByOthers(path: Path): boolean {
-    return this.tracked && this.ownersOf(path).some((writer) => !this.isOneOfUs(writer));
+  /** Whether a field of this struct that looks like a default was in fact chosen by someone else. */
+  chosenByOthers(path: Path, parent: StructSchema): boolean {
+    if (!this.tracked) return false;
+    // Whoever created the struct was credited with all of its defaults, and chose none of them.
+    const constants = parent.defaulted.filter((field) => !field.varies && !field.always);
+    const created = (writer: Writer): boolean =>
+      !writer.applies &&
+      (constants.length === 0 || constants.some(({ name }) => this.node(writer, [...path.slice(0, -1), name])));
+    return this.ownersOf(path).some((writer) => !this.isOneOfUs(writer) && !created(writer));
   }
 
   /** Whether a value that we cannot remove is a client's work, and not the cluster's. */

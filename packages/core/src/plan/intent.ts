@@ -1,6 +1,6 @@
 import type { Kind } from "../kind/kind.js";
 import { readAsKind } from "../kind/normalize.js";
-import { ensureIn, getIn, isEmpty, type JsonObject, setOwn } from "../object/json.js";
+import { ensureIn, getIn, getOwn, isEmpty, type JsonObject, setOwn } from "../object/json.js";
 import type { KubeObject, ObjectMeta, OwnerReference, Ref, StringMap } from "../object/object.js";
 import { formatPath, parsePattern, type Pattern } from "../path/path.js";
 import { isRecordKey } from "../record/record.js";
@@ -105,7 +105,8 @@ export function intentOf(desired: unknown, { kind, ref, owner }: Identity, optio
   }
 
   const ignored = (options.ignore ?? []).map((text) => {
-    const pattern = parsePattern(text);
+    const [first, ...rest] = parsePattern(text);
+    const pattern = [(typeof first === "string" && getOwn(kind.storedAs, first)) || first, ...rest] as Pattern;
     if (!fitsSchema(pattern, kind.schema))
       warnings.push(`The ignored path ${text} is not a known field of ${kind.kind}`);
     return pattern;

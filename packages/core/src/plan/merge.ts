@@ -26,6 +26,8 @@ export type MergeRules = {
   /** Absent in exclusive mode, where every path is ours. */
   readonly claims: Claims | undefined;
   readonly defaultsKnown: boolean;
+  /** A built-in kind that the field table lacks: the server leaves out some of its zeros, and we cannot know which. */
+  readonly omitsZeros: boolean;
   readonly listKeys: (path: Path) => readonly string[] | undefined;
   /** Beneath this path, what admission did is undone rather than kept. */
   readonly resend?: readonly string[] | undefined;
@@ -83,8 +85,15 @@ class Merger {
 
   /** Row 2. */
   private concedes(declared: unknown, live: unknown, schema: Schema, declaresAbsence = false): boolean {
-    if (this.resends() || !this.rules.claims?.rewrittenByCluster(this.path, declared, schema, declaresAbsence))
+    const { claims, omitsZeros } = this.rules;
+    const mayBeOmitted =
+      omitsZeros && live === undefined && (isZero(declared) || (isObject(declared) && isEmpty(declared)));
+    if (
+      this.resends() ||
+      !claims?.rewrittenByCluster(this.path, declared, live, schema, declaresAbsence || mayBeOmitted)
+    )
       return false;
+    if (mayBeOmitted) return true;
     const path = [...this.path];
     this.conceded.push(path);
     // A custom kind's defaults inside a list are no rewrite.
@@ -130,7 +139,7 @@ class Merger {
     if (!claims || (schema.type === "struct" && schema.rules.mirrors?.includes(key))) return undefined;
     // A default is worked out again, since it may depend on a field that changes.
     if (field && holdsDefault(field, live))
-      return field.varies && claims.chosenByOthers(this.path) ? clone(live[key]) : undefined;
+      return field.varies && claims.chosenByOthers(this.path, schema as StructSchema) ? clone(live[key]) : undefined;
     return this.undeclared(live[key], childSchema(schema, key), NO_KEYS, field);
   }
 

@@ -197,6 +197,24 @@ describe("existence", () => {
     ).toBe("Invalid");
   });
 
+  test("a recreate lists what others added and will lose", () => {
+    const shared = stored(versioned({ app: "w" }), {}, (object) => (object.metadata.labels = { theirs: "x" }));
+    expect(planned(versioned({ app: "x" }), shared, { onImmutable: "recreate" }).changes).toContainEqual({
+      path: "metadata.labels.theirs",
+      before: "x",
+    });
+  });
+
+  test("a headless Service becomes an ordinary one only by being recreated", () => {
+    const service = (spec) => objectOf("v1", "Service", "a", { spec: { ports: [{ port: 80 }], ...spec } });
+    const headless = stored(service({ clusterIP: "None" }));
+    expect(refusal(service({ type: "NodePort" }), headless)).toMatchObject({
+      reason: "Immutable",
+      field: "spec.clusterIP",
+    });
+    expect(planned(service({}), headless, { onImmutable: "recreate" }).action).toBe("recreate");
+  });
+
   test("the subset rule lets terms go, but not come", () => {
     expect(refusal(versioned({ app: "w" }), live).reason).toBe("Immutable");
     expect(planned(versioned({ app: "w" }), live, { selectorRule: "subset" }).body.spec.selector).toEqual({
@@ -262,6 +280,14 @@ describe.each(["shared", "exclusive"])("ignore, in %s mode", (mode) => {
     expect(planned(web({ container, spec: { paused: true } }), live, options).changes).toEqual([
       { path: "spec.paused", after: true },
     ]);
+  });
+
+  test("a Secret's key may be named under stringData, and finalizers can be ignored", () => {
+    const options = { mode, ignore: ["stringData.password", "metadata.finalizers"] };
+    const secret = (password) =>
+      objectOf("v1", "Secret", "a", { metadata: { finalizers: ["a.b/c"] }, stringData: { password } });
+    const live = stored(secret("one"), options, (object) => delete object.metadata.finalizers);
+    expect(planned(secret("two"), live, options)).toMatchObject({ action: "none", warnings: [] });
   });
 
   test("a new item gets its ignored fields, and a change to an ignored value is no write", () => {
@@ -386,7 +412,10 @@ describe("what is safe to log", () => {
   });
 
   test.each(["shared", "exclusive"])("a Secret's changes name its keys, in %s mode", (mode) => {
-    const lastApplied = { "kubectl.kubernetes.io/last-applied-configuration": "hunter2" };
+    const lastApplied = {
+      "kubectl.kubernetes.io/last-applied-configuration": "hunter2",
+      "kapp.k14s.io/original": "hunter2",
+    };
     const live = stored(
       secret({ stringData: { pass: "hunter2" } }),
       { mode },

@@ -12,7 +12,8 @@ const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}@/g;
 
 /** A difference as it may be logged: without a Secret's values, and without what looks like a credential. */
 export function toChange({ path, before, after }: Difference, confidential: boolean): Change {
-  const hideAll = confidential && !OPEN_IN_A_SECRET.includes(path[0] as string);
+  // Several tools keep a copy of the manifest in an annotation.
+  const hideAll = confidential && (!OPEN_IN_A_SECRET.includes(path[0] as string) || path[1] === "annotations");
   const show = (value: unknown): unknown =>
     hideAll || holdsCredential(path) ? HIDDEN : redact(value, path.slice(-2).includes("env"));
   return {

@@ -7,6 +7,7 @@ import { formatPath, isWithin, type Path } from "../path/path.js";
 import { listKeysAt, nodeAt, type Writer, writersOf } from "../record/managed-fields.js";
 import { isLaterRecord, RECORD_PREFIX } from "../record/record.js";
 import type { Branch } from "../record/tree.js";
+import { withDefaults } from "../schema/defaults.js";
 import { carryOver, carryOverCommon, REPLICAS } from "./carry-over.js";
 import { Claims } from "./claims.js";
 import { bodyToCreate } from "./create.js";
@@ -37,10 +38,13 @@ type Proposal = Pick<Merged, "overridden" | "conceded"> &
 export function planUpdate(intent: Intent, input: JsonObject): Plan<KubeObject> {
   const { kind, ref, templatePath } = intent;
   const live = observe(input, intent);
+  const status = input.status == null ? undefined : toWire(input.status);
+  const current = Object.assign({ status }, live.object);
   let proposal = propose(intent, live);
   // The pods roll anyway, so admission gets to see what we declared instead of its own earlier work.
   if (templatePath && proposal.rollout && proposal.conceded.some((path) => isWithin(path, templatePath))) {
-    proposal = propose(intent, live, templatePath);
+    const resent = propose(intent, live, templatePath);
+    if (!immutableChange(resent.object, current, intent)) proposal = resent;
   }
 
   const { object: next, rollout, warnings } = proposal;
@@ -59,14 +63,12 @@ export function planUpdate(intent: Intent, input: JsonObject): Plan<KubeObject> 
     const record = recordFor(intent, sharing.tree, { claims: sharing.claims, content, record: records[key] });
     next.metadata.annotations = { ...next.metadata.annotations, ...records, [key]: record };
   }
-  const current = live.object;
-  if (input.status != null) next.status = current.status = toWire(input.status);
+  if (status !== undefined) next.status = status;
 
   const refusal = immutableChange(next, current, intent);
   if (refusal) {
     if (intent.options.onImmutable !== "recreate" || kind.neverRecreate) throw refusal;
-    const [target, body] = [deleteTarget(ref, input), bodyToRecreate(intent, content, next)];
-    return { action: "recreate", changes, rollout, overridden, warnings, target, body };
+    return planRecreate(intent, live, next, input, { rollout, warnings });
   }
   checkValidUpdate(next, current, intent);
   copyAssigned(next.metadata, input.metadata as JsonObject);
@@ -105,17 +107,15 @@ function propose(intent: Intent, live: Observed, resend?: readonly string[]): Pr
   const { kind, ref, templatePath } = intent;
   const { schema } = kind;
   const listKeys = (path: Path): readonly string[] | undefined => listKeysAt(live.writers, path, schema);
-  const sparingIgnored = (content: JsonObject): JsonObject =>
-    intent.ignored.reduce(
-      (value, pattern) => withLiveAtIgnored(value, live.parts.content, pattern, schema) as JsonObject,
-      content,
-    );
+  const sparingIgnored = <T>(ours: T, theirs: T): T =>
+    intent.ignored.reduce((value, pattern) => withLiveAtIgnored(value, theirs, pattern, schema) as T, ours);
 
-  const declared = sparingIgnored(kind.adopt ? clone(intent.content) : intent.content);
+  const declared = sparingIgnored(kind.adopt ? clone(intent.content) : intent.content, live.parts.content);
   kind.adopt?.(join(ref, declared, intent), live.object);
   const merged = merge(declared, live.parts.content, schema, {
     claims: live.sharing?.claims,
     defaultsKnown: !kind.defaultsUnknown,
+    omitsZeros: schema.open && kind.namespaced !== undefined,
     listKeys,
     resend,
   });
@@ -124,14 +124,13 @@ function propose(intent: Intent, live: Observed, resend?: readonly string[]): Pr
   carryOverCommon(merged.object, declared, live.parts.content, templatePath);
   const finalizers = [...new Set([...live.parts.finalizers, ...intent.finalizers])];
   const owners = mergeOwners(intent.owners, live.parts.owners, ref);
-  const object = join(ref, sparingIgnored(merged.object), { finalizers, owners });
+  const object = sparingIgnored(join(ref, merged.object, { finalizers, owners }), live.object);
   kind.carryOver?.(object, live.object, {
     declared: join(ref, declared, intent),
     setByCluster: (path) =>
       getIn(live.parts.content, path) !== undefined &&
       live.writers.length > 0 &&
       !live.writers.some((writer) => nodeAt(writer, path, schema)),
-    warn: (message) => warnings.push(message),
   });
 
   const differences = diff(live.object, object, schema, listKeys);
@@ -141,10 +140,24 @@ function propose(intent: Intent, live: Observed, resend?: readonly string[]): Pr
 }
 
 /** A new object starts from what is declared, but keeps its owners and the count that an autoscaler chose. */
-function bodyToRecreate(intent: Intent, live: JsonObject, merged: KubeObject): KubeObject {
+function planRecreate(
+  intent: Intent,
+  live: Observed,
+  merged: KubeObject,
+  input: JsonObject,
+  { rollout, warnings }: Pick<Report, "rollout" | "warnings">,
+): Plan<KubeObject> {
+  const { kind, ref, finalizers } = intent;
   const content = clone(intent.content);
-  carryOver(content, intent.managed, live, REPLICAS);
-  return bodyToCreate({ ...intent, content, owners: merged.metadata.ownerReferences ?? [] });
+  carryOver(content, intent.managed, live.parts.content, REPLICAS);
+  const owners = merged.metadata.ownerReferences ?? [];
+  const body = bodyToCreate({ ...intent, content, owners });
+  // What others added is lost too, and a dry run must show that.
+  const stored = withDefaults(join(ref, content, { finalizers, owners }), kind.schema) as KubeObject;
+  const changes = diff(live.object, stored, kind.schema, () => undefined).map((difference) =>
+    toChange(difference, kind.confidential === true),
+  );
+  return { action: "recreate", changes, rollout, overridden: [], warnings, target: deleteTarget(ref, input), body };
 }
 
 /** The resourceVersion guards the write. managedFields stays out: the server keeps its own, and a cache may hold less. */

@@ -1,3 +1,4 @@
+import { DeploywrightError } from "../error/error.js";
 import { printable } from "../error/printable.js";
 import type { Change, Report } from "./report.js";
 
@@ -6,6 +7,8 @@ const CONTEXT = 30;
 
 /** A plan as a diff for people: a heading, then a line per change. Users' text cannot add a line. */
 export function formatPlan({ action, changes, rollout, overridden, warnings }: Report): string {
+  if (!Array.isArray(changes))
+    throw new DeploywrightError("Invalid", "formatPlan takes a report. Pass the result of plan through unwrap first.");
   const note = rollout
     ? " (rolls the pods)"
     : action === "update" && changes.length === 0

@@ -465,6 +465,10 @@ describe("formatPlan", () => {
     ]);
   });
 
+  test("says what to do with a result that was not unwrapped", () => {
+    expect(() => formatPlan(plan(web(), undefined) as any)).toThrow(/unwrap/);
+  });
+
   test("shows the changed part of a long text", () => {
     const file = (port) =>
       objectOf("v1", "ConfigMap", "a", { data: { conf: `${"#\n".repeat(500)}port ${port}\n${"#\n".repeat(500)}` } });

@@ -139,7 +139,8 @@ describe("beside kubectl", () => {
 
   test("after replace has wiped the record, what was ours is still removed", async () => {
     await converge(host.client, web({ container: envOf("A", "B") }));
-    await kubectl(plane, ["replace", "-f", "-"], web({ container: envOf("A", "B", "THEIRS") }));
+    // kubectl does not retry when the controller writes status between its read and its write.
+    await eventually(() => kubectl(plane, ["replace", "-f", "-"], web({ container: envOf("A", "B", "THEIRS") })));
     expect(namesOf(appOf((await converge(host.client, web({ container: envOf("A") }))).object).env)).toEqual([
       "A",
       "THEIRS",

@@ -140,15 +140,25 @@ export function createInformer<T extends ObjectInput = KubeObject>(options: Info
   };
 }
 
+/** Each object is copied only if the handler looks at it. */
 function eventOf<T>({ type, object, previous }: CacheChange): InformerEvent<T> {
-  if (previous === undefined) return { type, object: copyOut<T>(object) };
-  let copy: T | undefined;
+  let objectCopy: T | undefined;
+  let previousCopy: T | undefined;
+  if (previous === undefined) {
+    return {
+      type,
+      get object() {
+        return (objectCopy ??= copyOut<T>(object));
+      },
+    };
+  }
   return {
     type,
-    object: copyOut<T>(object),
-    // Most handlers never look.
+    get object() {
+      return (objectCopy ??= copyOut<T>(object));
+    },
     get previous() {
-      return (copy ??= copyOut<T>(previous));
+      return (previousCopy ??= copyOut<T>(previous));
     },
   };
 }

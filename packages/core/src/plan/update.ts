@@ -36,7 +36,7 @@ type Proposal = Pick<Merged, "overridden" | "conceded"> &
   Pick<Report, "rollout" | "warnings"> & { readonly object: KubeObject; readonly differences: readonly Difference[] };
 
 export function planUpdate(intent: Intent, input: JsonObject): Plan<KubeObject> {
-  const { kind, ref, templatePath } = intent;
+  const { kind, templatePath } = intent;
   const live = observe(input, intent);
   const status = input.status == null ? undefined : toWire(input.status);
   const current = Object.assign({ status }, live.object);

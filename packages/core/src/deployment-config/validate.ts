@@ -24,6 +24,7 @@ export function validateConfig(config: DeploymentConfig, root: Check): void {
   if (!spec.template) return;
   validateStrategy(spec, check);
   validateWorkload({ ...spec, selector: { matchLabels: spec.selector }, template: withAwaitedImages(config) }, check);
+  check.atLeast("revisionHistoryLimit", spec.revisionHistoryLimit, 0);
 }
 
 /** A container may lack an image that a trigger will supply. */

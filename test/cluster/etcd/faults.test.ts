@@ -28,7 +28,10 @@ async function proxyTo(url = endpoints[0]!) {
 }
 
 /** Runs eight writers and a watcher through `trouble`, and holds each answer that they got against what is stored. */
-async function expectHonestAnswers(client: FullClient, trouble: (moreWrites: () => Promise<unknown>) => Promise<void>) {
+async function expectHonestAnswers(
+  client: FullClient,
+  trouble: (moreWrites: () => Promise<unknown>, aRefusal: () => Promise<unknown>) => Promise<void>,
+) {
   const followed = follow(client, (await client.list(CONFIG_MAPS)).resourceVersion);
   const names = { acknowledged: [] as string[], unknown: [] as string[], failed: [] as string[] };
   let isOver = false;
@@ -45,8 +48,12 @@ async function expectHonestAnswers(client: FullClient, trouble: (moreWrites: () 
     const target = names.acknowledged.length + 100;
     return eventually(() => names.acknowledged.length >= target);
   };
+  const aRefusal = () => {
+    const seen = names.failed.length;
+    return eventually(() => names.failed.length > seen);
+  };
   await moreWrites();
-  await trouble(moreWrites).finally(() => (isOver = true));
+  await trouble(moreWrites, aRefusal).finally(() => (isOver = true));
   await Promise.all(writers);
 
   const { items } = await listAll(client, CONFIG_MAPS);
@@ -59,16 +66,21 @@ async function expectHonestAnswers(client: FullClient, trouble: (moreWrites: () 
   return names;
 }
 
+// Three members, all killed at once: before 3.4.21, a lone member acknowledges a write before it is on disk.
 test("with etcd killed and restarted under 8 writers, every answer was true and the watcher missed nothing", async () => {
-  const names = await expectHonestAnswers(connect({ endpoints }), async (moreWrites) => {
+  const members = [0, 1, 2];
+  const cluster = await startEtcd({ members: members.length });
+  afterTest(() => cluster.stop());
+  const names = await expectHonestAnswers(connect({ endpoints: cluster.endpoints }), async (moreWrites, aRefusal) => {
     for (let round = 0; round < 3; round++) {
-      await etcd.kill();
-      await etcd.restart();
+      await Promise.all(members.map((member) => cluster.kill(member)));
+      await aRefusal();
+      await Promise.all(members.map((member) => cluster.restart(member)));
       await moreWrites();
     }
   });
   expect(names.failed.length).toBeGreaterThan(0);
-});
+}, 300_000);
 
 test("with three members, work goes on while each in turn is down", async () => {
   const cluster = await startEtcd({ members: 3 });

@@ -5,6 +5,7 @@ export * from "./error/printable.js";
 export * from "./error/result.js";
 export * from "./object/edit.js";
 export * from "./object/equal.js";
+export { scramble } from "./object/hash.js";
 export * from "./object/json.js";
 export * from "./object/limits.js";
 export * from "./object/object.js";

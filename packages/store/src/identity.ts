@@ -1,3 +1,5 @@
+import { scramble } from "@deploywright/core";
+
 /** Gives an integer from 0 up to, but not including, a bound of at most 2^32. */
 export type Random = (bound: number) => number;
 
@@ -17,15 +19,11 @@ export function createRandom(seed: number | undefined): Random {
     };
   }
   let counter = hash(String(seed));
-  return (bound) => scramble((counter = (counter + 0x9e3779b9) | 0)) % bound;
+  return (bound) => unsignedScramble((counter = (counter + 0x9e3779b9) | 0)) % bound;
 }
 
 /** A one-to-one mix of 32 bits. */
-function scramble(bits: number): number {
-  bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
-  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-  return (bits ^ (bits >>> 16)) >>> 0;
-}
+const unsignedScramble = (bits: number): number => scramble(bits) >>> 0;
 
 /** 32-bit FNV-1a. */
 function hash(text: string): number {

@@ -82,55 +82,130 @@ importers:
         specifier: 7.1.2
         version: 7.1.2
 
-  packages/core: {}
+  packages/core:
+    dependencies:
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
+
+  packages/deployment-config:
+    dependencies:
+      '@deploywright/core':
+        specifier: workspace:*
+        version: link:../core
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
+
+  packages/deploywright:
+    dependencies:
+      '@deploywright/core':
+        specifier: workspace:*
+        version: link:../core
+      '@deploywright/deployment-config':
+        specifier: workspace:*
+        version: link:../deployment-config
+      '@deploywright/etcd':
+        specifier: workspace:*
+        version: link:../etcd
+      '@deploywright/kubernetes':
+        specifier: workspace:*
+        version: link:../kubernetes
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
+      '@deploywright/openshift':
+        specifier: workspace:*
+        version: link:../openshift
+      '@deploywright/operations':
+        specifier: workspace:*
+        version: link:../operations
+      '@deploywright/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@deploywright/store':
+        specifier: workspace:*
+        version: link:../store
+      '@deploywright/testing':
+        specifier: workspace:*
+        version: link:../testing
+      '@deploywright/yaml':
+        specifier: workspace:*
+        version: link:../yaml
 
   packages/etcd:
     dependencies:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
-      '@deploywright/http':
+      '@deploywright/model':
         specifier: workspace:*
-        version: link:../http
+        version: link:../model
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations
       '@deploywright/store':
         specifier: workspace:*
         version: link:../store
-
-  packages/http:
-    dependencies:
-      '@deploywright/core':
+      '@deploywright/transport':
         specifier: workspace:*
-        version: link:../core
-      '@deploywright/operations':
-        specifier: workspace:*
-        version: link:../operations
+        version: link:../transport
 
   packages/kubernetes:
     dependencies:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
-      '@deploywright/http':
+      '@deploywright/model':
         specifier: workspace:*
-        version: link:../http
+        version: link:../model
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations
+      '@deploywright/transport':
+        specifier: workspace:*
+        version: link:../transport
+      '@deploywright/yaml':
+        specifier: workspace:*
+        version: link:../yaml
+
+  packages/model: {}
+
+  packages/openshift:
+    dependencies:
+      '@deploywright/core':
+        specifier: workspace:*
+        version: link:../core
+      '@deploywright/deployment-config':
+        specifier: workspace:*
+        version: link:../deployment-config
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
+      '@deploywright/operations':
+        specifier: workspace:*
+        version: link:../operations
+      '@deploywright/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
   packages/operations:
     dependencies:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
 
   packages/runtime:
     dependencies:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations
@@ -140,6 +215,9 @@ importers:
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations
@@ -152,6 +230,9 @@ importers:
       '@deploywright/kubernetes':
         specifier: workspace:*
         version: link:../kubernetes
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
       '@deploywright/operations':
         specifier: workspace:*
         version: link:../operations
@@ -165,11 +246,20 @@ importers:
         specifier: workspace:*
         version: link:../yaml
 
+  packages/transport:
+    dependencies:
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
+      '@deploywright/operations':
+        specifier: workspace:*
+        version: link:../operations
+
   packages/yaml:
     dependencies:
-      '@deploywright/core':
+      '@deploywright/model':
         specifier: workspace:*
-        version: link:../core
+        version: link:../model
 
 packages:
 

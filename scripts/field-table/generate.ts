@@ -6,7 +6,7 @@ import { rawRequest } from "../../test/support/cluster.js";
 import { type Definition, type Definitions, describeServer, typeOf } from "./openapi.js";
 import { probeZeros } from "./zeros.js";
 
-const OUTPUT = join(__dirname, "../../packages/core/src/schema/table.generated.ts");
+const OUTPUT = join(__dirname, "../../packages/model/src/schema/table.generated.ts");
 
 /** The kinds whose fields go into the table. Of every other kind it holds only what discovery says. */
 const DESCRIBED =

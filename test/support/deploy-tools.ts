@@ -1,4 +1,4 @@
-import { isPodReady, type Pod } from "@deploywright/core";
+import { isPodReady, type Pod } from "@deploywright/model";
 import type { TypedPorts } from "deploywright";
 
 /** A small Deployment, StatefulSet or DaemonSet whose pods run anywhere. */

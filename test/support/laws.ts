@@ -1,5 +1,5 @@
 // The planner's laws, as checks that run on any client.
-import { equalBySchema, kindOf } from "@deploywright/core";
+import { equalBySchema, kindOf } from "@deploywright/model";
 import { normalize, plan, reconcile, refOf, unwrap } from "deploywright";
 
 /** A client that logs its writes, and can play a host without managedFields. */

@@ -1,3 +1,3 @@
-// The `deploywright/etcd` entry point.
+// What the packages above may use. What users get is picked by hand in the `deploywright` package.
 export { createEtcdClient } from "./client.js";
 export type { EtcdClientOptions } from "./options.js";

@@ -1,5 +1,5 @@
 // Users' compilers read this file, so it names nothing that needs types for Node.
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import type { Clock, Logger } from "@deploywright/operations";
 
 /** Options of `createEtcdClient`. */

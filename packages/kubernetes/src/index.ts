@@ -1,3 +1,3 @@
-// The `deploywright/kubernetes` entry point.
+// What the packages above may use. What users get is picked by hand in the `deploywright` package.
 export { createKubernetesClient, type KubernetesClientOptions } from "./client/client.js";
 export type { KubeConfigLike } from "./connection/kube-config.js";

@@ -1,11 +1,21 @@
-// What the packages above may use. What users get is picked by hand in ./api.
+// What the packages above may use. What users get is picked by hand in the `deploywright` package.
+export * from "./inspection/check-quota.js";
+export * from "./inspection/deployments.js";
+export * from "./object-api/interception.js";
+export * from "./object-api/object-api.js";
+export * from "./object-set/pass.js";
+export * from "./object-set/reconcile-all.js";
 export * from "./port/host-error.js";
 export * from "./port/logger.js";
 export * from "./port/ports.js";
 export * from "./port/read.js";
 export * from "./port/redact.js";
 export * from "./port/retry.js";
-export * from "./port/target.js";
-export * from "./public.js";
-export * from "./time/clock.js";
 export * from "./port/shortcuts.js";
+export * from "./port/target.js";
+export * from "./reconcile/reconcile.js";
+export * from "./rollout/edits.js";
+export * from "./rollout/history.js";
+export * from "./rollout/target.js";
+export * from "./rollout/wait.js";
+export * from "./time/clock.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import { type Clock, clockOf } from "@deploywright/operations";
 
 /** The clock to wait by: the one given, else the client's `clock` property, else the system's. */

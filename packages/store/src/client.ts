@@ -1,4 +1,4 @@
-import type { ObjectInput, Query, Ref } from "@deploywright/core";
+import type { ObjectInput, Query, Ref } from "@deploywright/model";
 import {
   type Clock,
   type DeleteOptions,

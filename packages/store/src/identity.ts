@@ -1,4 +1,4 @@
-import { scramble } from "@deploywright/core";
+import { scramble } from "@deploywright/model";
 
 /** Gives an integer from 0 up to, but not including, a bound of at most 2^32. */
 export type Random = (bound: number) => number;

@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();
 

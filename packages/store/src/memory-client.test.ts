@@ -1,7 +1,7 @@
 import { describe, expect, jest, test } from "@jest/globals";
 import { type KubeObject, refOf } from "deploywright";
 import { createTestClock } from "deploywright/testing";
-import { configMap, CONFIG_MAPS, deployment, service, widget } from "../../../test/support/store-objects.js";
+import { CONFIG_MAPS, configMap, deployment, service, widget } from "../../../test/support/store-objects.js";
 import { MemoryBackend } from "./backend/memory-backend.js";
 import { createStoreClient } from "./client.js";
 import { createMemoryClient } from "./memory-client.js";

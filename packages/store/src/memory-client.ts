@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import type { Clock, FullClient, Logger } from "@deploywright/operations";
 import { MemoryBackend } from "./backend/memory-backend.js";
 import { createStoreClient } from "./client.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError, describeRef, type KubeObject, type Reason, type Ref, refOf } from "@deploywright/core";
+import { DeploywrightError, describeRef, type KubeObject, type Reason, type Ref, refOf } from "@deploywright/model";
 import type { Clock, Logger } from "@deploywright/operations";
 import type { Backend } from "./backend/backend.js";
 import { decodeObject } from "./backend/codec.js";

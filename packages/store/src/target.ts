@@ -1,4 +1,4 @@
-import { kindOf, type Query, type Ref } from "@deploywright/core";
+import { kindOf, type Query, type Ref } from "@deploywright/model";
 import { assertTarget, checkedSegment } from "@deploywright/operations";
 import { refusal } from "./store.js";
 

@@ -1,3 +1,4 @@
+// What the packages above may use. What users get is picked by hand in the `deploywright` package.
 export { createTestClock, type TestClock } from "./clock/test-clock.js";
 export { type ControlPlane, type ControlPlaneOptions, startControlPlane } from "./control-plane/control-plane.js";
 export type { PodBehavior, PodOutcome, PodRule } from "./simulation/kubelet/behavior.js";

@@ -11,11 +11,11 @@ import {
   CONFIG_MAPS,
   configMap,
   connect,
+  endpoints,
+  etcd,
   follow,
   newPrefix,
   refTo,
-  endpoints,
-  etcd,
   startForThisFile,
 } from "./setup.js";
 

@@ -1,6 +1,6 @@
 import { createAuthority } from "../../support/certificates.js";
 import { eventually } from "../../support/eventually.js";
-import { CONFIG_MAPS, configMap, connect, follow, refTo, endpoints, etcd, startForThisFile } from "./setup.js";
+import { CONFIG_MAPS, configMap, connect, endpoints, etcd, follow, refTo, startForThisFile } from "./setup.js";
 
 const authority = createAuthority();
 const tls = { ca: authority.ca, ...authority.issue() };

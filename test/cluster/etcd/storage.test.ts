@@ -5,7 +5,7 @@ import { run } from "../../support/cluster.js";
 import { EDITS, expectServerAnswer } from "../../support/edits.js";
 import { eventually } from "../../support/eventually.js";
 import { readJsonLines } from "../../support/vectors.js";
-import { CONFIG_MAPS, configMap, connect, newPrefix, refTo, endpoints, etcd, startForThisFile } from "./setup.js";
+import { CONFIG_MAPS, configMap, connect, endpoints, etcd, newPrefix, refTo, startForThisFile } from "./setup.js";
 
 startForThisFile();
 

@@ -1,7 +1,7 @@
 // Valid pod templates, and edits of them, made by walking the field table. Each choice is drawn from the seed and
 // the path, so an edit redraws a few choices and leaves the rest of the template as it was.
-import { podTemplateSchema } from "@deploywright/core";
-import { hashText } from "../../../packages/core/src/object/hash.js";
+import { podTemplateSchema } from "@deploywright/model";
+import { hashText } from "../../../packages/model/src/object/hash.js";
 import { BY_FIELD, BY_TYPE, CHOICES, GATED, LEFT_OUT, MAPS, NEEDED } from "./values.js";
 
 const COMMON = [

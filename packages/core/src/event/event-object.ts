@@ -1,6 +1,6 @@
+import { formatTime, type KubeObject, type Ref } from "@deploywright/model";
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { formatTime, type KubeObject, type Ref } from "../object/object.js";
 import type { AdmittedEvent } from "./aggregate.js";
 
 /** Occurrences that share one Event object. */

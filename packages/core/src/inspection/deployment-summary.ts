@@ -1,12 +1,18 @@
-import { attempt, type Result } from "../error/result.js";
-import { getIn } from "../object/json.js";
-import type { ObjectMeta, StringMap } from "../object/object.js";
-import { isPodReady, type Pod } from "../pod/pod.js";
+import {
+  attempt,
+  type Deployment,
+  getIn,
+  isPodReady,
+  labelMatcher,
+  type ObjectMeta,
+  type Pod,
+  type ReplicaSet,
+  type Result,
+  type StringMap,
+} from "@deploywright/model";
 import { imagesOf } from "../rollout/history.js";
 import { conditionOf, type RolloutStatus, rolloutStatus } from "../rollout/status.js";
 import { isControlledBy, readList, readWorkload } from "../rollout/workload-input.js";
-import { labelMatcher } from "../selector/label-selector.js";
-import type { Deployment, ReplicaSet } from "../workload/workload.js";
 import { compareText, type DeploymentWarning, firstText, newestPerReason, warningsAbout } from "./events.js";
 
 /** What a Deployment runs, and what holds it back. */

@@ -1,6 +1,4 @@
-import { getIn } from "../object/json.js";
-import { formatTime, type ObjectMeta } from "../object/object.js";
-import { isDate } from "../object/wire.js";
+import { formatTime, getIn, isDate, type ObjectMeta } from "@deploywright/model";
 
 /** Something that holds a Deployment back. */
 export type DeploymentWarning = {

@@ -1,4 +1,4 @@
-import { formatMicroTime, type ObjectMeta, type Ref } from "../object/object.js";
+import { formatMicroTime, type ObjectMeta, type Ref } from "@deploywright/model";
 
 /** A coordination.k8s.io/v1 Lease. */
 export type Lease = {

@@ -1,4 +1,4 @@
-import { type Condition, formatTime } from "../object/object.js";
+import { type Condition, formatTime } from "@deploywright/model";
 
 /** A condition as a controller states it. The time of its last transition is kept for it. */
 export type ConditionInput = {

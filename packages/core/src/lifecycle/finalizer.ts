@@ -1,4 +1,4 @@
-import type { ObjectMeta } from "../object/object.js";
+import type { ObjectMeta } from "@deploywright/model";
 
 /** What a controller that guards an object with a finalizer must do next. */
 export type FinalizerStep = "add" | "apply" | "cleanUp" | "nothing";

@@ -1,6 +1,4 @@
-import { equal } from "../object/equal.js";
-import { getOwn, type JsonObject } from "../object/json.js";
-import type { KubeObject } from "../object/object.js";
+import { equal, getOwn, type JsonObject, type KubeObject } from "@deploywright/model";
 
 /** Whether two states of an object differ only in status, and in what the server moves with every write. */
 export function isStatusOnlyChange(previous: KubeObject, next: KubeObject): boolean {

@@ -1,7 +1,4 @@
-import { equal } from "../object/equal.js";
-import { isObject, type JsonObject, setOwn } from "../object/json.js";
-import type { Condition } from "../object/object.js";
-import { toWire } from "../object/wire.js";
+import { type Condition, equal, isObject, type JsonObject, setOwn, toWire } from "@deploywright/model";
 import { type ConditionInput, withCondition } from "./condition.js";
 
 /** Fields of a status to set. Each replaces the old value, and undefined removes it; `conditions` merge by type. */

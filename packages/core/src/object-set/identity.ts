@@ -1,7 +1,6 @@
+import { dnsLabelProblem, type OwnerReference, type Ref } from "@deploywright/model";
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils";
-import { dnsLabelProblem } from "../kind/names.js";
-import type { OwnerReference, Ref } from "../object/object.js";
 import { identify } from "../plan/identity.js";
 import { badOption, DEFAULT_FIELD_MANAGER, type PlanOptions } from "../plan/options.js";
 import { kindKey } from "./stages.js";

@@ -1,7 +1,5 @@
-import { DeploywrightError } from "../error/error.js";
+import { DeploywrightError, describeRef, getIn, isObject, type KubeObject, type Ref, refOf } from "@deploywright/model";
 import { compareText } from "../inspection/events.js";
-import { getIn, isObject } from "../object/json.js";
-import { describeRef, type KubeObject, type Ref, refOf } from "../object/object.js";
 import type { SetIdentity } from "./identity.js";
 import { kindKey } from "./stages.js";
 

@@ -1,8 +1,15 @@
-import { DeploywrightError } from "../error/error.js";
-import { attempt, isLeft } from "../error/result.js";
-import { getIn, isObject, type JsonObject } from "../object/json.js";
-import { describeRef, type ObjectInput, type Ref } from "../object/object.js";
-import { toWire } from "../object/wire.js";
+import {
+  attempt,
+  DeploywrightError,
+  describeRef,
+  getIn,
+  isLeft,
+  isObject,
+  type JsonObject,
+  type ObjectInput,
+  type Ref,
+  toWire,
+} from "@deploywright/model";
 import { identify } from "../plan/identity.js";
 import { badOption, checkOptions, type PlanOptions } from "../plan/options.js";
 import { templatePathOf } from "../plan/triggers.js";

@@ -1,5 +1,4 @@
-import { DeploywrightError } from "../error/error.js";
-import { describeRef, type Ref } from "../object/object.js";
+import { DeploywrightError, describeRef, type Ref } from "@deploywright/model";
 
 /** What came of one object of a set: `Success`, or an `error`. */
 export type ObjectOutcome<Success> = {

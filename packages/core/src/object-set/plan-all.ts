@@ -1,6 +1,15 @@
-import { DeploywrightError } from "../error/error.js";
-import { attempt, isLeft, type Result, unwrap } from "../error/result.js";
-import { describeRef, type KubeObject, type ObjectInput, type Ref, refOf } from "../object/object.js";
+import {
+  attempt,
+  DeploywrightError,
+  describeRef,
+  isLeft,
+  type KubeObject,
+  type ObjectInput,
+  type Ref,
+  refOf,
+  type Result,
+  unwrap,
+} from "@deploywright/model";
 import { plan, triggerSourceRefs } from "../plan/plan.js";
 import type { Plan } from "../plan/report.js";
 import { readList } from "../rollout/workload-input.js";

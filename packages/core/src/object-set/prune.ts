@@ -1,5 +1,4 @@
-import { getOwn } from "../object/json.js";
-import { controllerOf, describeRef, type KubeObject, type Ref } from "../object/object.js";
+import { controllerOf, describeRef, getOwn, type KubeObject, type Ref } from "@deploywright/model";
 import { deleteTarget } from "../plan/delete.js";
 import type { Plan } from "../plan/report.js";
 import { isRecordKey, RECORD_PREFIX } from "../record/record.js";

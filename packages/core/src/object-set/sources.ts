@@ -1,6 +1,12 @@
-import { DeploywrightError, hasReason } from "../error/error.js";
-import { getIn } from "../object/json.js";
-import { describeRef, type KubeObject, type ObjectInput, type Ref } from "../object/object.js";
+import {
+  DeploywrightError,
+  describeRef,
+  getIn,
+  hasReason,
+  type KubeObject,
+  type ObjectInput,
+  type Ref,
+} from "@deploywright/model";
 import type { Plan } from "../plan/report.js";
 import { objectKey } from "./identity.js";
 import type { Member, ObjectSet } from "./members.js";

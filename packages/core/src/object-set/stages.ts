@@ -1,4 +1,4 @@
-import { groupOf } from "../object/object.js";
+import { groupOf } from "@deploywright/model";
 
 type KindName = { apiVersion: string; kind: string };
 

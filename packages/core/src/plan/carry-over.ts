@@ -1,7 +1,14 @@
 // What the platform puts into an object of any kind, and what the planner therefore never removes.
-import { TEMPLATE_GENERATION } from "../kinds/daemon-set.js";
-import { ensureIn, getIn, getOwn, isObject, type JsonObject, setOwn } from "../object/json.js";
-import type { StringMap } from "../object/object.js";
+import {
+  ensureIn,
+  getIn,
+  getOwn,
+  isObject,
+  type JsonObject,
+  setOwn,
+  type StringMap,
+  TEMPLATE_GENERATION,
+} from "@deploywright/model";
 import { isRecordKey } from "../record/record.js";
 import type { Mode } from "./options.js";
 

@@ -1,9 +1,16 @@
-import { equal } from "../object/equal.js";
-import { isEmpty, type JsonObject } from "../object/json.js";
-import type { StringMap } from "../object/object.js";
-import type { Path } from "../path/path.js";
+import {
+  equal,
+  INHERITED,
+  isEmpty,
+  type JsonObject,
+  nodeAt,
+  type Path,
+  type Schema,
+  type StringMap,
+  type StructSchema,
+  type Writer,
+} from "@deploywright/model";
 import { digestOf } from "../record/digest.js";
-import { INHERITED, nodeAt, type Writer } from "../record/managed-fields.js";
 import { isLaterRecord, readHeader, readRecord, RECORD_PREFIX } from "../record/record.js";
 import {
   type Branch,
@@ -16,7 +23,6 @@ import {
   type Tree,
   treeOf,
 } from "../record/tree.js";
-import type { Schema, StructSchema } from "../schema/schema.js";
 
 /** In a Secret's record: someone else owned the path, with our value, when we wrote. */
 export const ADOPTED = "=";

@@ -1,8 +1,12 @@
 // Fields of one struct that exclude or need each other. What we declare wins.
-import type { JsonObject } from "../object/json.js";
-import { fillDefaults } from "../schema/defaults.js";
-import { itemId } from "../schema/items.js";
-import { childSchema, type ListSchema, type StructSchema } from "../schema/schema.js";
+import {
+  childSchema,
+  fillDefaults,
+  itemId,
+  type JsonObject,
+  type ListSchema,
+  type StructSchema,
+} from "@deploywright/model";
 
 /** Removes from a merged struct, in place, what cannot stand beside what is declared, and fills in its defaults. */
 export function makeCoexist(merged: JsonObject, declared: JsonObject, live: JsonObject, schema: StructSchema): void {

@@ -1,8 +1,6 @@
-import { fieldOf, findViolations, violationError } from "../kind/validate.js";
+import { fieldOf, findViolations, type KubeObject, violationError, withDefaults } from "@deploywright/model";
 
-import type { KubeObject } from "../object/object.js";
 import { RECORD_PREFIX } from "../record/record.js";
-import { withDefaults } from "../schema/defaults.js";
 import { diff } from "./diff.js";
 import { type Intent, join } from "./intent.js";
 import { declaredTree, recordFor } from "./recording.js";

@@ -1,7 +1,12 @@
-import { DeploywrightError } from "../error/error.js";
-import { readAsKind } from "../kind/normalize.js";
-import { getIn, type JsonObject } from "../object/json.js";
-import { describeRef, type KubeObject, type Ref } from "../object/object.js";
+import {
+  DeploywrightError,
+  describeRef,
+  getIn,
+  type JsonObject,
+  type KubeObject,
+  readAsKind,
+  type Ref,
+} from "@deploywright/model";
 import { RECORD_PREFIX } from "../record/record.js";
 import { type Identity, mergeOwners } from "./identity.js";
 import { DEFAULT_FIELD_MANAGER, type PlanOptions } from "./options.js";

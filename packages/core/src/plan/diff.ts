@@ -1,8 +1,17 @@
-import { getOwn, isObject, type JsonObject } from "../object/json.js";
-import type { Path, Step } from "../path/path.js";
-import { equalBySchema } from "../schema/compare.js";
-import { groupItems, itemId, itemStep } from "../schema/items.js";
-import { childSchema, itemSchema, type Schema } from "../schema/schema.js";
+import {
+  childSchema,
+  equalBySchema,
+  getOwn,
+  groupItems,
+  isObject,
+  itemId,
+  itemSchema,
+  itemStep,
+  type JsonObject,
+  type Path,
+  type Schema,
+  type Step,
+} from "@deploywright/model";
 
 export type Difference = { readonly path: Path; readonly before: unknown; readonly after: unknown };
 

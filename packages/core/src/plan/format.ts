@@ -1,5 +1,4 @@
-import { DeploywrightError } from "../error/error.js";
-import { printable } from "../error/printable.js";
+import { DeploywrightError, printable } from "@deploywright/model";
 import type { Change, Report } from "./report.js";
 
 const LONG = 100;

@@ -1,11 +1,19 @@
 // Which object a plan is about, and who owns it.
-import { DeploywrightError } from "../error/error.js";
-import type { Kind } from "../kind/kind.js";
-import { dnsLabelProblem, pathSegmentProblem } from "../kind/names.js";
-import { describeInput, fieldError, kindOfInput } from "../kind/normalize.js";
-import { kindOf } from "../kind/registry.js";
-import { getIn, isObject } from "../object/json.js";
-import { describeRef, type OwnerReference, type Ref } from "../object/object.js";
+import {
+  DeploywrightError,
+  describeInput,
+  describeRef,
+  dnsLabelProblem,
+  fieldError,
+  getIn,
+  isObject,
+  type Kind,
+  kindOf,
+  kindOfInput,
+  type OwnerReference,
+  pathSegmentProblem,
+  type Ref,
+} from "@deploywright/model";
 import { badOption, checkOptions, type PlanOptions } from "./options.js";
 
 export type Identity = { readonly kind: Kind; readonly ref: Ref; readonly owner: OwnerReference | undefined };

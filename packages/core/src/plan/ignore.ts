@@ -1,7 +1,22 @@
-import { clone, getOwn, isEmpty, isObject, type JsonObject, setOwn } from "../object/json.js";
-import { EVERY, keyText, type Pattern, type PatternStep } from "../path/path.js";
-import { itemId, itemStep } from "../schema/items.js";
-import { childSchema, essentialFields, fieldIn, itemSchema, type Schema } from "../schema/schema.js";
+import {
+  childSchema,
+  clone,
+  essentialFields,
+  EVERY,
+  fieldIn,
+  getOwn,
+  isEmpty,
+  isObject,
+  itemId,
+  itemSchema,
+  itemStep,
+  type JsonObject,
+  keyText,
+  type Pattern,
+  type PatternStep,
+  type Schema,
+  setOwn,
+} from "@deploywright/model";
 
 function selects(step: PatternStep, item: unknown, index: number, schema: Schema): boolean {
   if (typeof step !== "object") return step === EVERY || step === index;

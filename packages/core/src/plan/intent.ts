@@ -1,11 +1,24 @@
-import type { Kind } from "../kind/kind.js";
-import { readAsKind } from "../kind/normalize.js";
-import { ensureIn, getIn, getOwn, isEmpty, type JsonObject, setOwn } from "../object/json.js";
-import type { KubeObject, ObjectMeta, OwnerReference, Ref, StringMap } from "../object/object.js";
-import { formatPath, parsePattern, type Pattern } from "../path/path.js";
+import {
+  ensureIn,
+  formatPath,
+  getIn,
+  getOwn,
+  isEmpty,
+  type JsonObject,
+  type Kind,
+  type KubeObject,
+  type ObjectMeta,
+  type OwnerReference,
+  parsePattern,
+  pathOf,
+  type Pattern,
+  type Position,
+  readAsKind,
+  type Ref,
+  setOwn,
+  type StringMap,
+} from "@deploywright/model";
 import { isRecordKey } from "../record/record.js";
-import { pathOf } from "../schema/items.js";
-import type { Position } from "../schema/read.js";
 import { COUNTER_ANNOTATIONS, REPLICAS } from "./carry-over.js";
 import { type Identity, mergeOwners } from "./identity.js";
 import { fitsSchema, withoutIgnored } from "./ignore.js";

@@ -1,4 +1,4 @@
-import { getOwn, type JsonObject } from "../object/json.js";
+import { getOwn, type JsonObject } from "@deploywright/model";
 
 /**
  * Lays out a merged keyed list: our items in the declared order, and each of the others right after the item of

@@ -1,23 +1,34 @@
 // The table "Who owns a field" in docs/planning.md, as one walk over the declared and the live object.
-import { printable } from "../error/printable.js";
-import { equal } from "../object/equal.js";
-import { clone, getOwn, isEmpty, isObject, type JsonObject, setOwn } from "../object/json.js";
-import { formatPath, isWithin, type Path, type Step } from "../path/path.js";
-import { equalBySchema } from "../schema/compare.js";
-import { holdsDefault, withDefaults } from "../schema/defaults.js";
-import { groupItems, itemId, itemStep } from "../schema/items.js";
 import {
   childSchema,
+  clone,
+  equal,
+  equalBySchema,
   essentialFields,
   type Field,
   fieldIn,
+  formatPath,
+  getOwn,
+  groupItems,
+  holdsDefault,
+  isEmpty,
+  isObject,
+  isWithin,
   isZero,
+  itemId,
   itemSchema,
+  itemStep,
+  type JsonObject,
   type ListSchema,
+  type Path,
+  printable,
   type Schema,
+  setOwn,
+  type Step,
   type StructSchema,
   unkeyed,
-} from "../schema/schema.js";
+  withDefaults,
+} from "@deploywright/model";
 import type { Claims } from "./claims.js";
 import { makeCoexist, stillReferenced } from "./coexistence.js";
 import { arrange, completeKeys } from "./list-order.js";

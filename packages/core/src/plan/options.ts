@@ -1,7 +1,4 @@
-import { DeploywrightError } from "../error/error.js";
-import { isObject } from "../object/json.js";
-import type { ObjectInput } from "../object/object.js";
-import { labelKeyProblem } from "../selector/index.js";
+import { DeploywrightError, isObject, labelKeyProblem, type ObjectInput } from "@deploywright/model";
 
 /** `"shared"`: others write to the object too. `"exclusive"`: it becomes exactly what is declared. */
 export type Mode = "shared" | "exclusive";

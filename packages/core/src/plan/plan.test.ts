@@ -1,6 +1,5 @@
+import { normalize, unwrap } from "@deploywright/model";
 import { APP, appOf, deepFreeze, deploymentOf, envOf, objectOf, podOf } from "../../../../test/support/objects.js";
-import { unwrap } from "../error/result.js";
-import { normalize } from "../kind/normalize.js";
 import { mergeAnnotations, mergeReplicas } from "./carry-over.js";
 import { formatPlan } from "./format.js";
 import { plan } from "./plan.js";

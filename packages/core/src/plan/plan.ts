@@ -1,7 +1,13 @@
-import { DeploywrightError } from "../error/error.js";
-import { attempt, type Result } from "../error/result.js";
-import type { JsonObject } from "../object/json.js";
-import { describeRef, type KubeObject, type ObjectInput, type Ref } from "../object/object.js";
+import {
+  attempt,
+  DeploywrightError,
+  describeRef,
+  type JsonObject,
+  type KubeObject,
+  type ObjectInput,
+  type Ref,
+  type Result,
+} from "@deploywright/model";
 import { planCreate } from "./create.js";
 import { isTerminating, planDelete } from "./delete.js";
 import { checkSameObject, identify } from "./identity.js";

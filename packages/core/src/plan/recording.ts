@@ -1,11 +1,8 @@
 // When a record is written, and what it says.
-import { equal } from "../object/equal.js";
-import { getIn, getOwn, type JsonObject, setOwn } from "../object/json.js";
+import { equal, fieldIn, getIn, getOwn, holdsDefault, type JsonObject, type Schema, setOwn } from "@deploywright/model";
 import { digestOf } from "../record/digest.js";
 import { writeRecord } from "../record/record.js";
 import { type Branch, type Digester, forEachPart, isBranch, type Tree, treeOf } from "../record/tree.js";
-import { holdsDefault } from "../schema/defaults.js";
-import { fieldIn, type Schema } from "../schema/schema.js";
 import { ADOPTED, type Claims } from "./claims.js";
 import type { Intent } from "./intent.js";
 

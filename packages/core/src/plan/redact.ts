@@ -1,5 +1,4 @@
-import { isObject } from "../object/json.js";
-import { formatPath, type Path } from "../path/path.js";
+import { formatPath, isObject, type Path } from "@deploywright/model";
 import type { Difference } from "./diff.js";
 import type { Change } from "./report.js";
 

@@ -1,12 +1,18 @@
 // What makes an update impossible.
-import { DeploywrightError } from "../error/error.js";
-import { isLeft } from "../error/result.js";
-import type { Violation } from "../kind/check.js";
-import { fieldOf, findUpdateViolations, findViolations, violationError } from "../kind/validate.js";
-import { getIn } from "../object/json.js";
-import { describeRef, type KubeObject } from "../object/object.js";
-import { checkSelectorCompatibility } from "../selector/index.js";
-import type { LabelSelector } from "../workload/workload.js";
+import {
+  checkSelectorCompatibility,
+  DeploywrightError,
+  describeRef,
+  fieldOf,
+  findUpdateViolations,
+  findViolations,
+  getIn,
+  isLeft,
+  type KubeObject,
+  type LabelSelector,
+  type Violation,
+  violationError,
+} from "@deploywright/model";
 import type { Intent } from "./intent.js";
 
 const SELECTOR = ["spec", "selector"];

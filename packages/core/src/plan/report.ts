@@ -1,4 +1,4 @@
-import type { Ref, Stored } from "../object/object.js";
+import type { Ref, Stored } from "@deploywright/model";
 
 /** One difference. `before` is absent for an addition, and `after` for a removal. */
 export type Change = { path: string; before?: unknown; after?: unknown };

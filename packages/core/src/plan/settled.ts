@@ -1,18 +1,28 @@
 // Nearly every plan finds nothing to do. This proves that without building the merged object, and gives up at
 // the first doubt. A property test holds it to the full planner's answer.
-import { equal } from "../object/equal.js";
-import { hashText } from "../object/hash.js";
-import { getOwn, isObject, type JsonObject } from "../object/json.js";
+import {
+  ANY,
+  childSchema,
+  equal,
+  equalBySchema,
+  fieldIn,
+  getOwn,
+  hashText,
+  holdsDefault,
+  isObject,
+  itemId,
+  itemNode,
+  itemStep,
+  type JsonObject,
+  type KubeObject,
+  type ListSchema,
+  type Schema,
+  writersOf,
+  zeroOf,
+} from "@deploywright/model";
 
-import type { KubeObject } from "../object/object.js";
-import { itemNode, writersOf } from "../record/managed-fields.js";
 import { readHeader, RECORD_PREFIX } from "../record/record.js";
 import { pathHash } from "../record/tree.js";
-import { equalBySchema } from "../schema/compare.js";
-import { zeroOf } from "../schema/compile.js";
-import { holdsDefault } from "../schema/defaults.js";
-import { itemId, itemStep } from "../schema/items.js";
-import { ANY, childSchema, fieldIn, type ListSchema, type Schema } from "../schema/schema.js";
 import type { Identity } from "./identity.js";
 import { type Intent, split } from "./intent.js";
 import { DEFAULT_FIELD_MANAGER, type PlanOptions } from "./options.js";

@@ -1,5 +1,5 @@
+import { unwrap } from "@deploywright/model";
 import { deploymentOf, objectOf } from "../../../../test/support/objects.js";
-import { unwrap } from "../error/result.js";
 import { plan, triggerSourceRefs } from "./plan.js";
 
 const web = deploymentOf("web");

@@ -1,14 +1,23 @@
+import {
+  allContainers,
+  attempt,
+  DeploywrightError,
+  describeRef,
+  dnsSubdomainProblem,
+  getIn,
+  isLeft,
+  isObject,
+  type JsonObject,
+  type Kind,
+  kindOf,
+  normalizePodTemplate,
+  type PodSpec,
+  readAsKind,
+  type Ref,
+  type StringMap,
+} from "@deploywright/model";
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils";
-import { DeploywrightError } from "../error/error.js";
-import { attempt, isLeft } from "../error/result.js";
-import type { Kind } from "../kind/kind.js";
-import { dnsSubdomainProblem } from "../kind/names.js";
-import { normalizePodTemplate, readAsKind } from "../kind/normalize.js";
-import { kindOf } from "../kind/registry.js";
-import { getIn, isObject, type JsonObject } from "../object/json.js";
-import { describeRef, type Ref, type StringMap } from "../object/object.js";
-import { allContainers, type PodSpec } from "../pod/pod.js";
 import { ANNOTATION_NAME_RULE, badOption, isAnnotationName, type PlanOptions } from "./options.js";
 
 /** A source to hash into an annotation of the pod template. */

@@ -1,13 +1,24 @@
-import { DeploywrightError } from "../error/error.js";
-import { readAsKind } from "../kind/normalize.js";
-import { clone, getIn, isEmpty, type JsonObject } from "../object/json.js";
-import { describeRef, type KubeObject } from "../object/object.js";
-import { toWire } from "../object/wire.js";
-import { formatPath, isWithin, type Path } from "../path/path.js";
-import { listKeysAt, nodeAt, type Writer, writersOf } from "../record/managed-fields.js";
+import {
+  clone,
+  DeploywrightError,
+  describeRef,
+  formatPath,
+  getIn,
+  isEmpty,
+  isWithin,
+  type JsonObject,
+  type KubeObject,
+  listKeysAt,
+  nodeAt,
+  type Path,
+  readAsKind,
+  toWire,
+  withDefaults,
+  type Writer,
+  writersOf,
+} from "@deploywright/model";
 import { isLaterRecord, RECORD_PREFIX } from "../record/record.js";
 import type { Branch } from "../record/tree.js";
-import { withDefaults } from "../schema/defaults.js";
 import { carryOver, carryOverCommon, REPLICAS } from "./carry-over.js";
 import { Claims } from "./claims.js";
 import { bodyToCreate } from "./create.js";

@@ -1,9 +1,15 @@
-import { DeploywrightError } from "../error/error.js";
-import { quote } from "../error/printable.js";
-import { isLeft } from "../error/result.js";
-import { isObject } from "../object/json.js";
-import type { StringMap } from "../object/object.js";
-import { formatQuantity, parseQuantity, type Quantity, quantityOf, roundToMilli } from "../quantity/quantity.js";
+import {
+  DeploywrightError,
+  formatQuantity,
+  isLeft,
+  isObject,
+  parseQuantity,
+  type Quantity,
+  quantityOf,
+  quote,
+  roundToMilli,
+  type StringMap,
+} from "@deploywright/model";
 
 /** Exact amounts by resource name. A name that is absent counts as 0. */
 export type Amounts = ReadonlyMap<string, Quantity>;

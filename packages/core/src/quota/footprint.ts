@@ -1,12 +1,17 @@
-import { DeploywrightError } from "../error/error.js";
-import { getIn, isObject, type JsonObject } from "../object/json.js";
-import { toWire } from "../object/wire.js";
-import type { PodTemplate } from "../pod/pod.js";
+import {
+  DeploywrightError,
+  getIn,
+  type IntOrPercent,
+  isObject,
+  type JsonObject,
+  type PodTemplate,
+  resolveRollingBounds,
+  toWire,
+} from "@deploywright/model";
 import { defaultReplicas } from "../rollout/edits.js";
 import { conditionOf, updatesOnDelete } from "../rollout/status.js";
 import { isSameTemplate } from "../rollout/template.js";
 import { describeObject, workloadKind } from "../rollout/workload-input.js";
-import { type IntOrPercent, resolveRollingBounds } from "../workload/workload.js";
 import { type Amounts, larger, minus, plus, refuseAt, times } from "./amounts.js";
 import { containerDefaults, NO_RESOURCES, podResources, type PodResources, type Resources } from "./pod-resources.js";
 

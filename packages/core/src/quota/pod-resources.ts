@@ -1,4 +1,4 @@
-import { getIn, isObject, type JsonObject } from "../object/json.js";
+import { getIn, isObject, type JsonObject } from "@deploywright/model";
 import { describeObject, readList } from "../rollout/workload-input.js";
 import {
   type Amounts,

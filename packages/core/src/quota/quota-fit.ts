@@ -1,9 +1,17 @@
-import { printable } from "../error/printable.js";
-import { attempt, type Result } from "../error/result.js";
-import { kindOf } from "../kind/registry.js";
-import { getIn } from "../object/json.js";
-import { groupOf, type KubeObject, type ObjectInput } from "../object/object.js";
-import { formatQuantity, type Quantity, quantityOf, readQuantity } from "../quantity/quantity.js";
+import {
+  attempt,
+  formatQuantity,
+  getIn,
+  groupOf,
+  kindOf,
+  type KubeObject,
+  type ObjectInput,
+  printable,
+  type Quantity,
+  quantityOf,
+  readQuantity,
+  type Result,
+} from "@deploywright/model";
 import { describeObject, readList } from "../rollout/workload-input.js";
 import { type Amounts, larger, minus, NO_AMOUNTS, plus, readAmounts } from "./amounts.js";
 import {

@@ -1,5 +1,4 @@
-import { attempt, type Result } from "../error/result.js";
-import type { StringMap } from "../object/object.js";
+import { attempt, type Result, type StringMap } from "@deploywright/model";
 import { formatAmounts } from "./amounts.js";
 import { footprintChange, peakDelta, type ResourceOptions, settledDelta } from "./footprint.js";
 

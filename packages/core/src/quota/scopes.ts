@@ -1,4 +1,4 @@
-import { getIn } from "../object/json.js";
+import { getIn } from "@deploywright/model";
 import type { Footprint } from "./footprint.js";
 
 type Scope = { scopeName?: unknown; operator?: unknown; values?: unknown };

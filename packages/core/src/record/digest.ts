@@ -1,9 +1,6 @@
 // These digests tell one version of a value from the next. They hide nothing, so they are never taken of a
 // Secret. SHA-256 in JavaScript would cost more than the rest of a plan. They are part of the record's format.
-import { hashText, scramble } from "../object/hash.js";
-import { isObject } from "../object/json.js";
-import { readQuantity } from "../quantity/quantity.js";
-import { childSchema, itemSchema, type Schema } from "../schema/schema.js";
+import { childSchema, hashText, isObject, itemSchema, readQuantity, type Schema, scramble } from "@deploywright/model";
 
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 

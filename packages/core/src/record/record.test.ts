@@ -1,6 +1,6 @@
+import { unwrap } from "@deploywright/model";
 import fc from "fast-check";
 import { deploymentOf, envOf, objectOf } from "../../../../test/support/objects.js";
-import { unwrap } from "../error/result.js";
 import { plan } from "../plan/plan.js";
 import { readRecord } from "./record.js";
 

@@ -1,7 +1,5 @@
 // The annotation `applied.deploywright/<manager>` holds `<version>:<checksum>:<shape>:<tree as JSON>`.
-import { hashText } from "../object/hash.js";
-import { isObject } from "../object/json.js";
-import type { Schema } from "../schema/schema.js";
+import { hashText, isObject, type Schema } from "@deploywright/model";
 
 import { type Branch, type Digester, shapeOf, shrink } from "./tree.js";
 

@@ -1,10 +1,19 @@
-import { hashText, scramble } from "../object/hash.js";
-import { getOwn, isObject, setOwn } from "../object/json.js";
-import type { Path, Step } from "../path/path.js";
-import { utf8Length } from "../schema/base64.js";
-import { withDefaults } from "../schema/defaults.js";
-import { groupItems } from "../schema/items.js";
-import { ANY, childSchema, type Schema, unkeyed } from "../schema/schema.js";
+import {
+  ANY,
+  childSchema,
+  getOwn,
+  groupItems,
+  hashText,
+  isObject,
+  type Path,
+  type Schema,
+  scramble,
+  setOwn,
+  type Step,
+  unkeyed,
+  utf8Length,
+  withDefaults,
+} from "@deploywright/model";
 import { digestOf } from "./digest.js";
 
 /**

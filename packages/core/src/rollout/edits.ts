@@ -1,8 +1,14 @@
-import { DeploywrightError } from "../error/error.js";
-import { attempt, type Result } from "../error/result.js";
-import { ensureIn, getIn } from "../object/json.js";
-import { formatTime, type KubeObject, type StringMap } from "../object/object.js";
-import type { Deployment } from "../workload/workload.js";
+import {
+  attempt,
+  type Deployment,
+  DeploywrightError,
+  ensureIn,
+  formatTime,
+  getIn,
+  type KubeObject,
+  type Result,
+  type StringMap,
+} from "@deploywright/model";
 import { REVISION_ANNOTATION, type StoredRevision, storedRevisions } from "./history.js";
 import { isSameTemplate } from "./template.js";
 import { describeObject, readWorkload, ROLLING_KINDS, type RollingWorkload } from "./workload-input.js";

@@ -1,10 +1,17 @@
-import { annotationOf, countAnnotation, deploymentVersion } from "../deployment-config/phase.js";
-import { DEPLOYMENT_ANNOTATIONS } from "../deployment-config/keys.js";
-import { attempt, type Result } from "../error/result.js";
-import { getIn, isObject } from "../object/json.js";
-import type { KubeObject, StringMap } from "../object/object.js";
-import { toWire } from "../object/wire.js";
-import type { PodTemplate } from "../pod/pod.js";
+import {
+  annotationOf,
+  attempt,
+  countAnnotation,
+  DEPLOYMENT_ANNOTATIONS,
+  deploymentVersion,
+  getIn,
+  isObject,
+  type KubeObject,
+  type PodTemplate,
+  type Result,
+  type StringMap,
+  toWire,
+} from "@deploywright/model";
 import { isControlledBy, readList, readWorkload, ROLLING_KINDS, type RollingWorkload } from "./workload-input.js";
 
 export const REVISION_ANNOTATION = "deployment.kubernetes.io/revision";

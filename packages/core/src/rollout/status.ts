@@ -1,8 +1,14 @@
-import { type DeploymentConfig, latestVersionOf } from "../deployment-config/deployment-config.js";
-import { printable } from "../error/printable.js";
-import { getIn, isObject } from "../object/json.js";
-import type { Condition } from "../object/object.js";
-import type { DaemonSet, Deployment, StatefulSet } from "../workload/workload.js";
+import {
+  type Condition,
+  type DaemonSet,
+  type Deployment,
+  type DeploymentConfig,
+  getIn,
+  isObject,
+  latestVersionOf,
+  printable,
+  type StatefulSet,
+} from "@deploywright/model";
 import { describeObject, ROLLING_KINDS, type RollingWorkload, workloadKind } from "./workload-input.js";
 
 /** Where a rollout stands. `paused` means unfinished, and not moving until someone acts. */

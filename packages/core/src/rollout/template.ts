@@ -1,7 +1,4 @@
-import { attempt, isLeft } from "../error/result.js";
-import { normalizePodTemplate, podTemplateSchema } from "../kind/normalize.js";
-import { equal } from "../object/equal.js";
-import { equalBySchema } from "../schema/compare.js";
+import { attempt, equal, equalBySchema, isLeft, normalizePodTemplate, podTemplateSchema } from "@deploywright/model";
 
 /** Whether two pod templates mean the same once defaults are filled in. */
 export function isSameTemplate(a: unknown, b: unknown): boolean {

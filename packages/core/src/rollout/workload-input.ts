@@ -1,10 +1,17 @@
-import type { DeploymentConfig } from "../deployment-config/deployment-config.js";
-import { DeploywrightError } from "../error/error.js";
-import { describeInput } from "../kind/normalize.js";
-import { getIn, isObject } from "../object/json.js";
-import { controllerOf, type KubeObject, type ObjectMeta } from "../object/object.js";
-import { toWire } from "../object/wire.js";
-import type { DaemonSet, Deployment, StatefulSet } from "../workload/workload.js";
+import {
+  controllerOf,
+  type DaemonSet,
+  type Deployment,
+  type DeploymentConfig,
+  DeploywrightError,
+  describeInput,
+  getIn,
+  isObject,
+  type KubeObject,
+  type ObjectMeta,
+  type StatefulSet,
+  toWire,
+} from "@deploywright/model";
 
 /** A workload that replaces its pods when its template changes. */
 export type RollingWorkload = Deployment | StatefulSet | DaemonSet | DeploymentConfig;

@@ -1,4 +1,4 @@
-import { hasReason } from "@deploywright/core";
+import { hasReason } from "@deploywright/model";
 import type { Backend, ChangeBatch, Entry, Range, RangeResult, Transaction } from "@deploywright/store";
 import type { KeyValue, RangeResponse, TxnResponse } from "../gateway/messages.js";
 import { encodeValue, valueOf } from "./keyspace.js";

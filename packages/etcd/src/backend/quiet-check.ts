@@ -1,4 +1,4 @@
-import { hasReason } from "@deploywright/core";
+import { hasReason } from "@deploywright/model";
 import type { Gateway } from "../gateway/gateway.js";
 import type { RangeResponse } from "../gateway/messages.js";
 

@@ -1,4 +1,4 @@
-import { type Address, parseAddress } from "@deploywright/http";
+import { type Address, parseAddress } from "@deploywright/transport";
 import { badOption, type EtcdClientOptions } from "../options.js";
 
 /** As etcdctl takes them: a list or a comma-separated string, with or without a scheme. */

@@ -1,5 +1,6 @@
 import type { Agent, IncomingMessage } from "node:http";
-import { DeploywrightError, hasReason, isObject } from "@deploywright/core";
+import { DeploywrightError, hasReason, isObject } from "@deploywright/model";
+import { systemClock } from "@deploywright/operations";
 import {
   type Address,
   type Call,
@@ -13,8 +14,7 @@ import {
   send,
   type TlsSettings,
   TransportError,
-} from "@deploywright/http";
-import { systemClock } from "@deploywright/operations";
+} from "@deploywright/transport";
 import { badOption, type EtcdClientOptions } from "../options.js";
 import { addressesOf } from "./addresses.js";
 import { refusalOf } from "./refusal.js";

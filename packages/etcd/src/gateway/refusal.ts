@@ -1,5 +1,5 @@
-import { DeploywrightError, isObject, type Reason } from "@deploywright/core";
-import { unknownOutcome } from "@deploywright/http";
+import { DeploywrightError, isObject, type Reason } from "@deploywright/model";
+import { unknownOutcome } from "@deploywright/transport";
 
 const CHECK_AUTH = "Check `auth`.";
 const LONGEST_QUOTED_BODY = 200;

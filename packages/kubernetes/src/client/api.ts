@@ -1,6 +1,6 @@
-import { DeploywrightError, equal, type JsonObject } from "@deploywright/core";
-import { type Call, TransportError } from "@deploywright/http";
+import { DeploywrightError, equal, type JsonObject } from "@deploywright/model";
 import { aboutTarget, assertTarget, describeTarget, type Target, type Verb } from "@deploywright/operations";
+import { type Call, TransportError } from "@deploywright/transport";
 import type { ApiRequest, Connection } from "../connection/connection.js";
 import { isWrite, namesAnObject, readReply } from "../connection/status.js";
 import { Discovery } from "./discovery.js";

@@ -1,5 +1,4 @@
-import { isObject, type KubeObject, type ObjectInput, type Query, type Ref, toWire } from "@deploywright/core";
-import { Calls, durationOption } from "@deploywright/http";
+import { isObject, type KubeObject, type ObjectInput, type Query, type Ref, toWire } from "@deploywright/model";
 import {
   assertTarget,
   type Clock,
@@ -13,6 +12,7 @@ import {
   type WatchOptions,
   type WriteOptions,
 } from "@deploywright/operations";
+import { Calls, durationOption } from "@deploywright/transport";
 import { Connection } from "../connection/connection.js";
 import { Credentials } from "../connection/credentials.js";
 import type { KubeConfigLike } from "../connection/kube-config.js";

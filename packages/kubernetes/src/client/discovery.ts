@@ -1,6 +1,6 @@
-import { DeploywrightError, isObject } from "@deploywright/core";
-import type { Call } from "@deploywright/http";
+import { DeploywrightError, isObject } from "@deploywright/model";
 import { unknownKind } from "@deploywright/operations";
+import type { Call } from "@deploywright/transport";
 import type { Connection } from "../connection/connection.js";
 import { readReply } from "../connection/status.js";
 import { groupPath, type Resource } from "./paths.js";

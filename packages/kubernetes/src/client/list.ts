@@ -1,4 +1,4 @@
-import { DeploywrightError, getIn, type JsonObject, type KubeObject, type Query } from "@deploywright/core";
+import { DeploywrightError, getIn, type JsonObject, type KubeObject, type Query } from "@deploywright/model";
 import { describeTarget, type ListOptions, type Page } from "@deploywright/operations";
 import type { Api } from "./api.js";
 import { collectionPath, queryString } from "./paths.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import { checkedSegment } from "@deploywright/operations";
 
 /** What discovery says of a kind. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { DeploywrightError, isObject, type Query } from "@deploywright/core";
-import { type Call, parseJson, readLines, readText, Redial } from "@deploywright/http";
+import { DeploywrightError, isObject, type Query } from "@deploywright/model";
 import { assertTarget, describeTarget, listAll, type WatchEvent, type WatchOptions } from "@deploywright/operations";
+import { type Call, parseJson, readLines, readText, Redial } from "@deploywright/transport";
 import { errorOfStatus, readReply } from "../connection/status.js";
 import type { Api } from "./api.js";
 import { list } from "./list.js";

@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
-import { printable } from "@deploywright/core";
-import { type Call, type Calls, dropIdleSockets, readText, send, TransportError } from "@deploywright/http";
+import { printable } from "@deploywright/model";
 import { DIRECT_FIELD_MANAGER, type Logger, redactSecret } from "@deploywright/operations";
+import { type Call, type Calls, dropIdleSockets, readText, send, TransportError } from "@deploywright/transport";
 import type { Access, Credentials } from "./credentials.js";
 import { parseWarnings, retryAfterMs } from "./headers.js";
 

@@ -1,5 +1,5 @@
 import type { Agent, OutgoingHttpHeaders } from "node:http";
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import {
   type Address,
   type Call,
@@ -9,7 +9,7 @@ import {
   parseAddress,
   type TlsSettings,
   TransportError,
-} from "@deploywright/http";
+} from "@deploywright/transport";
 import type { KubeConfigLike } from "./kube-config.js";
 
 /** How to make one request as the configured user. */

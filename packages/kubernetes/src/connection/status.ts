@@ -1,6 +1,6 @@
-import { DeploywrightError, getIn, isObject, type JsonObject } from "@deploywright/core";
-import { parseJson, unknownOutcome } from "@deploywright/http";
+import { DeploywrightError, getIn, isObject, type JsonObject } from "@deploywright/model";
 import { redactSecret, understandError, type Verb } from "@deploywright/operations";
+import { parseJson, unknownOutcome } from "@deploywright/transport";
 import type { Reply } from "./connection.js";
 
 const LONGEST_QUOTED_BODY = 200;

@@ -1,13 +1,5 @@
-import {
-  DeploywrightError,
-  describeObject,
-  getIn,
-  type ObjectInput,
-  type QuotaFit,
-  quotaFit,
-  type ResourceOptions,
-  unwrap,
-} from "@deploywright/core";
+import { describeObject, type QuotaFit, quotaFit, type ResourceOptions } from "@deploywright/core";
+import { DeploywrightError, getIn, type ObjectInput, unwrap } from "@deploywright/model";
 import type { Client, Lister } from "../port/ports.js";
 import { listAll, readObject } from "../port/read.js";
 

@@ -1,11 +1,5 @@
-import {
-  type Deployment,
-  type DeploymentSummary,
-  DeploywrightError,
-  sortByName,
-  summarizeDeployment,
-  unwrap,
-} from "@deploywright/core";
+import { type DeploymentSummary, sortByName, summarizeDeployment } from "@deploywright/core";
+import { type Deployment, DeploywrightError, unwrap } from "@deploywright/model";
 import { deleteIfThere } from "../object-set/delete.js";
 import type { Client, DeleteOptions, Deleter, Lister } from "../port/ports.js";
 import { listAll } from "../port/read.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError, formatPath, type KubeObject } from "@deploywright/core";
+import { DeploywrightError, formatPath, type KubeObject } from "@deploywright/model";
 import { unknownKind } from "../port/target.js";
 import { findLoss } from "./loss.js";
 

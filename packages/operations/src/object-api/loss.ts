@@ -1,4 +1,4 @@
-import { getOwn, isObject, type Path } from "@deploywright/core";
+import { getOwn, isObject, type Path } from "@deploywright/model";
 
 /** The first path at which `sent` lacks or changes something in `meant`. A null means nothing, so it may go. */
 export function findLoss(meant: unknown, sent: unknown, path: Path = []): Path | undefined {

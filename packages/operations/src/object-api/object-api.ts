@@ -6,7 +6,7 @@ import {
   type Query,
   type Ref,
   toWire,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { understandError, type Verb } from "../port/host-error.js";
 import {
   type DeleteOptions,

@@ -1,4 +1,4 @@
-import { clone, groupOf, isObject, type JsonObject, type KubeObject } from "@deploywright/core";
+import { clone, groupOf, isObject, type JsonObject, type KubeObject } from "@deploywright/model";
 
 /** Where client-node's models rename fields: `renames` here, and more under `children`. "*" is every item or entry. */
 type Spelling = { renames?: Record<string, string>; children?: Record<string, Spelling> };

@@ -1,4 +1,4 @@
-import { hasReason, type Ref } from "@deploywright/core";
+import { hasReason, type Ref } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
 import type { DeleteOptions, Deleter } from "../port/ports.js";
 

@@ -1,4 +1,5 @@
-import { badOption, type KubeObject, type ObjectOutcome, type PlanAllOptions, type Ref } from "@deploywright/core";
+import { badOption, type ObjectOutcome, type PlanAllOptions } from "@deploywright/core";
+import type { KubeObject, Ref } from "@deploywright/model";
 import type { MaybeReconciled, ReconcileOptions } from "../reconcile/reconcile.js";
 import type { Clock } from "../time/clock.js";
 

@@ -1,16 +1,13 @@
 import {
-  DeploywrightError,
-  describeRef,
-  hasReason,
   inStages,
   judgeForPruning,
   type Location,
   locationKey,
   type ObjectSet,
   type PruneVerdict,
-  type Ref,
   stageOf,
 } from "@deploywright/core";
+import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywright/model";
 import type { Client, Deleter, Lister } from "../port/ports.js";
 import { listAll, readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";

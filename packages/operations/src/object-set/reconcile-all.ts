@@ -1,21 +1,18 @@
 import {
   badOption,
   definedKind,
-  hasReason,
   holdsOtherObjects,
-  type KubeObject,
   kindKey,
   type Member,
   objectAfter,
-  type ObjectInput,
   plan,
   PRUNING_SKIPPED,
   readSet,
   type SetOutcome,
   SetSources,
   summarizeSet,
-  unwrap,
 } from "@deploywright/core";
+import { hasReason, type KubeObject, type ObjectInput, unwrap } from "@deploywright/model";
 import type { Client, Deleter, Lister } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { type MaybeReconciled, reconcile } from "../reconcile/reconcile.js";

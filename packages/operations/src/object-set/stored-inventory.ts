@@ -2,13 +2,12 @@ import {
   distinctLocations,
   inventoryRef,
   inventoryToWrite,
-  type KubeObject,
   type Location,
   locationKey,
   readInventory,
-  type Ref,
   type SetIdentity,
 } from "@deploywright/core";
+import type { KubeObject, Ref } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
 import type { Client, Deleter } from "../port/ports.js";
 import { readObject } from "../port/read.js";

@@ -6,7 +6,7 @@ import {
   type JsonObject,
   reasonForCode,
   type Ref,
-} from "@deploywright/core";
+} from "@deploywright/model";
 
 /** The call that failed. It decides what a bare 409 means. */
 export type Verb = "get" | "create" | "update" | "delete" | "list" | "watch";

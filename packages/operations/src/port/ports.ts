@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectInput, Query, Ref, Stored } from "@deploywright/core";
+import type { KubeObject, ObjectInput, Query, Ref, Stored } from "@deploywright/model";
 
 /** Options of a read. */
 export type GetOptions = {

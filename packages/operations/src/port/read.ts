@@ -1,4 +1,4 @@
-import { hasReason, type KubeObject, type Query, type Ref } from "@deploywright/core";
+import { hasReason, type KubeObject, type Query, type Ref } from "@deploywright/model";
 import { callHost, understandError } from "./host-error.js";
 import type { Client, GetOptions, Lister, Page } from "./ports.js";
 

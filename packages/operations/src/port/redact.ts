@@ -1,4 +1,4 @@
-import { isObject } from "@deploywright/core";
+import { isObject } from "@deploywright/model";
 
 const HIDDEN = "[redacted]";
 // A shorter value is hidden only where it stands alone, or the words around it would be mangled.

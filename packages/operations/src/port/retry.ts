@@ -1,4 +1,4 @@
-import { hasReason } from "@deploywright/core";
+import { hasReason } from "@deploywright/model";
 
 const MAX_ATTEMPTS = 8;
 

@@ -1,4 +1,4 @@
-import type { KubeObject, Ref } from "@deploywright/core";
+import type { KubeObject, Ref } from "@deploywright/model";
 import type { Client } from "./ports.js";
 
 // Private arrangements between our own packages. The ports work the same without them, only slower.

@@ -1,4 +1,4 @@
-import { DeploywrightError, describeRef, isObject, quote } from "@deploywright/core";
+import { DeploywrightError, describeRef, isObject, quote } from "@deploywright/model";
 
 /** What a request to an API server is about: an object, or without a name a set of them. */
 export type Target = { apiVersion: string; kind: string; namespace?: string; name?: string };

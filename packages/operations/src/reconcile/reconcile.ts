@@ -1,26 +1,28 @@
 import {
-  clone,
   DEFAULT_FIELD_MANAGER,
   type DeleteTarget,
-  DeploywrightError,
-  describeRef,
-  hasReason,
   identify,
-  isLeft,
-  isObject,
   isObjectAt,
-  type KubeObject,
-  type ObjectInput,
   plan,
   type Plan,
   type PlanOptions,
-  type Ref,
   type Report,
+  triggerSourceRefs,
+} from "@deploywright/core";
+import {
+  clone,
+  DeploywrightError,
+  describeRef,
+  hasReason,
+  isLeft,
+  isObject,
+  type KubeObject,
+  type ObjectInput,
+  type Ref,
   type Stored,
   toWire,
-  triggerSourceRefs,
   unwrap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
 import type { Logger } from "../port/logger.js";
 import type { Client, Deleter, GetOptions, WriteOptions } from "../port/ports.js";

@@ -1,31 +1,20 @@
 import {
-  type DeploymentConfig,
-  DeploywrightError,
-  describeRef,
   EDITABLE_KINDS,
-  isLeft,
-  isRight,
-  type KubeObject,
   planPause,
   planRestart,
   planResume,
   planScale,
   planUndo,
-  type Ref,
-  type Result,
   revisionKindOf,
-  rollbackTarget,
-  ROLLING_KINDS,
-  unwrap,
   type WorkloadEdit,
 } from "@deploywright/core";
-import { rollBackDeploymentConfig } from "../deployment-config/commands.js";
+import { isLeft, isRight, type KubeObject, type Result, unwrap } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
-import { type Client, DIRECT_FIELD_MANAGER, type Lister, type StatusWriter } from "../port/ports.js";
+import { type Client, DIRECT_FIELD_MANAGER, type Lister } from "../port/ports.js";
 import { retryOnConflict } from "../port/retry.js";
+import { clockOf } from "../time/clock.js";
 import { listSelected } from "./history.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
-import { clockOf } from "../time/clock.js";
 
 /** Options of a direct edit. */
 export type EditOptions = {
@@ -61,18 +50,12 @@ async function editWorkload<Decided extends WorkloadEdit>(
   return { ...decided, object } as Omit<Decided, "body"> & EditResult;
 }
 
-/**
- * Takes a Deployment, StatefulSet or DaemonSet back to `toRevision`, or to the one before the newest.
- * `revision` is the one restored; its controller then renumbers it. A DeploymentConfig goes to
- * `rollBackDeploymentConfig`, which needs `updateStatus`.
- */
-export async function undoRollout(
-  client: Pick<Client, "get" | "update"> & Lister & Partial<StatusWriter>,
+/** Takes a workload that keeps its revisions in ReplicaSets or ControllerRevisions back to one of them. */
+export function undoWorkloadRollout(
+  client: Pick<Client, "get" | "update"> & Lister,
   target: WorkloadTarget,
-  options: EditOptions & { toRevision?: number } = {},
+  options: EditOptions & { toRevision?: number },
 ): Promise<EditResult & { revision: number }> {
-  const ref = targetRef(target, ROLLING_KINDS, "undo");
-  if (ref.kind === "DeploymentConfig") return undoConfigRollout(client, ref, options);
   let { toRevision } = options;
   return editWorkload(client, target, "undo", options, async (live) => {
     const candidates = await listSelected(client, live, revisionKindOf(live.kind), options.signal);
@@ -81,21 +64,6 @@ export async function undoRollout(
     if (isRight(decision)) toRevision = decision.right.revision;
     return decision;
   });
-}
-
-async function undoConfigRollout(
-  client: Pick<Client, "get" | "update"> & Partial<StatusWriter>,
-  ref: Ref,
-  { toRevision, fieldManager = DIRECT_FIELD_MANAGER, signal }: EditOptions & { toRevision?: number },
-): Promise<EditResult & { revision: number }> {
-  if (!client.updateStatus) {
-    throw new DeploywrightError("Unsupported", `${describeRef(ref)}: cannot undo, as the client has no updateStatus`);
-  }
-  const config = await readExisting<DeploymentConfig>(client, ref, { fresh: true, signal });
-  const revision = rollbackTarget(config, toRevision);
-  const options = { toVersion: revision, fieldManager, signal };
-  const object = await rollBackDeploymentConfig(client as typeof client & StatusWriter, ref, options);
-  return { changed: true, revision, object };
 }
 
 /** Replaces every pod of a Deployment, StatefulSet, DaemonSet or DeploymentConfig. The planner keeps the stamp. */

@@ -1,15 +1,12 @@
+import { type Revision, revisionKindOf, revisionsOf, ROLLING_KINDS } from "@deploywright/core";
 import {
   DEPLOYMENT_LABELS,
   formatLabelSelector,
   getIn,
   type KubeObject,
   type LabelSelector,
-  type Revision,
-  revisionKindOf,
-  revisionsOf,
-  ROLLING_KINDS,
   unwrap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import type { Client, Lister } from "../port/ports.js";
 import { listAll } from "../port/read.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";

@@ -1,5 +1,5 @@
+import { assertKindSupports } from "@deploywright/core";
 import {
-  assertKindSupports,
   DEPLOYMENT_CONFIG,
   DeploywrightError,
   describeRef,
@@ -7,7 +7,7 @@ import {
   type KubeObject,
   type ObjectInput,
   type Ref,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import type { Client } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 

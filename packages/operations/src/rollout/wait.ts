@@ -1,5 +1,12 @@
 import {
   deploymentRevision,
+  ROLLING_KINDS,
+  type RolloutStatus,
+  rolloutStatus,
+  timedOutReplicaSet,
+  updatesOnDelete,
+} from "@deploywright/core";
+import {
   DeploywrightError,
   describeRef,
   formatFieldSelector,
@@ -7,16 +14,11 @@ import {
   hasReason,
   type KubeObject,
   type Ref,
-  ROLLING_KINDS,
-  type RolloutStatus,
-  rolloutStatus,
-  timedOutReplicaSet,
   unwrap,
-  updatesOnDelete,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import type { Client, Watcher } from "../port/ports.js";
 import { readObject } from "../port/read.js";
-import { clockOf, type Clock } from "../time/clock.js";
+import { type Clock, clockOf } from "../time/clock.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
 
 /** Options of {@link waitForRollout}. */

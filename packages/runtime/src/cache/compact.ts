@@ -1,4 +1,4 @@
-import { type JsonObject, type KubeObject, setOwn } from "@deploywright/core";
+import { type JsonObject, type KubeObject, setOwn } from "@deploywright/model";
 
 // managedFields is most of an object's weight, and nearly the same in all objects that one manager wrote.
 // So equal branches of its trees are kept once, frozen, and shared by every cached object and every copy.

@@ -1,4 +1,4 @@
-import { DeploywrightError, type KubeObject, quote } from "@deploywright/core";
+import { DeploywrightError, type KubeObject, quote } from "@deploywright/model";
 import { copyOut } from "./compact.js";
 import { keyOf, parseKey } from "./key.js";
 import type { CacheChange, ObjectCache } from "./object-cache.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError, hasReason, type KubeObject, printable, type Query } from "@deploywright/core";
+import { DeploywrightError, hasReason, type KubeObject, printable, type Query } from "@deploywright/model";
 import { type Clock, type Lister, sleep, understandError, type Watcher } from "@deploywright/operations";
 import { messageOf } from "../monitoring/log.js";
 import { exponentialDelay } from "../queue/backoff.js";

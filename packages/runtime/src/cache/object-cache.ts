@@ -1,4 +1,4 @@
-import type { KubeObject, Query } from "@deploywright/core";
+import type { KubeObject, Query } from "@deploywright/model";
 import type { WatchEvent } from "@deploywright/operations";
 import { compact } from "./compact.js";
 import { keyOf, type ObjectKey, parseKey } from "./key.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError, type Query, type Ref } from "@deploywright/core";
+import { DeploywrightError, type Query, type Ref } from "@deploywright/model";
 import type { Clock, Lister, Watcher } from "@deploywright/operations";
 import { Mirror, type MirrorListener } from "./mirror.js";
 

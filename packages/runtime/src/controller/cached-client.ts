@@ -9,14 +9,14 @@ import {
   type Stored,
   toWire,
   unwrap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import {
   BORROW,
   callHost,
-  type Lender,
   type Clock,
   type DeleteOptions,
   type GetOptions,
+  type Lender,
   type ListOptions,
   type Page,
   type Ports,

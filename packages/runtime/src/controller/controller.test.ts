@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { createTestClock } from "@deploywright/testing";
 import { afterEach, describe, expect, test } from "@jest/globals";
 import { type KubeObject, type Query, reconcile, refOf, type WatchOptions } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
@@ -8,7 +9,6 @@ import {
   createHealthChecks,
   type ReconcileContext,
 } from "deploywright/runtime";
-import { createTestClock } from "../../../testing/src/clock/test-clock.js";
 
 const APPS = { apiVersion: "example.com/v1", kind: "App" };
 const PARTS = { apiVersion: "example.com/v1", kind: "Part" };

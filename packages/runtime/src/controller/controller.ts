@@ -1,4 +1,4 @@
-import { DeploywrightError, hasReason, type KubeObject, type ObjectInput } from "@deploywright/core";
+import { DeploywrightError, hasReason, type KubeObject, type ObjectInput } from "@deploywright/model";
 import type { Clock, Logger } from "@deploywright/operations";
 import { copyOut } from "../cache/compact.js";
 import { type ObjectKey, parseKey } from "../cache/key.js";

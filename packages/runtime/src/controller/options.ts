@@ -1,4 +1,4 @@
-import { DeploywrightError, type KubeObject, printable, type Query } from "@deploywright/core";
+import { DeploywrightError, type KubeObject, printable, type Query } from "@deploywright/model";
 import type { Client, Clock, Deleter, Lister, Logger, StatusWriter, Watcher } from "@deploywright/operations";
 import type { CacheReader, Indexers } from "../cache/indexes.js";
 import type { ObjectKey } from "../cache/key.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError, describeRef } from "@deploywright/core";
+import { DeploywrightError, describeRef } from "@deploywright/model";
 import type { Logger } from "@deploywright/operations";
 import { parseKey } from "../cache/key.js";
 import type { Outage } from "../cache/mirror.js";

@@ -1,4 +1,5 @@
-import { controllerOf, groupOf, isStatusOnlyChange, type KubeObject, type Query, type Ref } from "@deploywright/core";
+import { isStatusOnlyChange } from "@deploywright/core";
+import { controllerOf, groupOf, type KubeObject, type Query, type Ref } from "@deploywright/model";
 import type { Clock } from "@deploywright/operations";
 import { copyOut } from "../cache/compact.js";
 import { IndexedView } from "../cache/indexes.js";

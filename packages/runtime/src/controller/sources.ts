@@ -1,4 +1,4 @@
-import type { Query, Ref } from "@deploywright/core";
+import type { Query, Ref } from "@deploywright/model";
 import { keyOf } from "../cache/key.js";
 import type { Mirror, MirrorListener } from "../cache/mirror.js";
 import type { Subscription } from "../cache/shared-mirrors.js";

@@ -4,12 +4,9 @@ import {
   type EventInput,
   eventRef,
   type EventSeries,
-  type KubeObject,
   nextEventObject,
-  type ObjectInput,
-  refOf,
-  toWire,
 } from "@deploywright/core";
+import { type KubeObject, type ObjectInput, refOf, toWire } from "@deploywright/model";
 import { callHost, type Client, type Clock, type Logger, readObject, retryOnConflict } from "@deploywright/operations";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
 import { assertText, clockFor } from "../settings.js";

@@ -1,8 +1,8 @@
 import { EventEmitter, on } from "node:events";
+import { createTestClock } from "@deploywright/testing";
 import { describe, expect, test } from "@jest/globals";
 import { DeploywrightError, type KubeObject, type ListOptions, type WatchOptions } from "deploywright";
 import { createInformer, type InformerOptions } from "deploywright/runtime";
-import { createTestClock } from "../../../testing/src/clock/test-clock.js";
 
 const query = { apiVersion: "v1", kind: "ConfigMap" };
 const object = (name: string, version: number, color = "red"): KubeObject => ({

@@ -1,4 +1,4 @@
-import { type KubeObject, type ObjectInput, type Query, refOf } from "@deploywright/core";
+import { type KubeObject, type ObjectInput, type Query, refOf } from "@deploywright/model";
 import type { Clock, Lister, Logger, Watcher } from "@deploywright/operations";
 import { copyOut } from "../cache/compact.js";
 import { type CacheReader, IndexedView, type Indexers } from "../cache/indexes.js";

@@ -1,9 +1,9 @@
 import { once } from "node:events";
+import { createTestClock } from "@deploywright/testing";
 import { describe, expect, test } from "@jest/globals";
 import type { Client } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { createController, createHealthChecks, createLeaderElector, type ReconcileContext } from "deploywright/runtime";
-import { createTestClock } from "../../../testing/src/clock/test-clock.js";
 
 const lease = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace: "n", name: "lock" };
 const configMaps = { apiVersion: "v1", kind: "ConfigMap" };

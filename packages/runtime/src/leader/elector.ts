@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 
 import { hostname } from "node:os";
-import { DeploywrightError, describeRef, hasReason } from "@deploywright/core";
+import { DeploywrightError, describeRef, hasReason } from "@deploywright/model";
 import { type Client, type Clock, type Logger, sleep } from "@deploywright/operations";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
 import { alreadyRunning, assertAtLeast, assertText, clockFor } from "../settings.js";

@@ -1,13 +1,5 @@
-import {
-  DeploywrightError,
-  describeRef,
-  hasReason,
-  type Lease,
-  type LeaseClaim,
-  leaseStep,
-  releasedLease,
-  type Ref,
-} from "@deploywright/core";
+import { type Lease, type LeaseClaim, leaseStep, releasedLease } from "@deploywright/core";
+import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywright/model";
 import { callHost, type Client, type Clock, readObject } from "@deploywright/operations";
 import { onAbort } from "../signals.js";
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import type { Clock } from "@deploywright/operations";
 
 /** The term behind a signal that an elector gave to its work. */

@@ -1,4 +1,4 @@
-import { hasReason, type KubeObject, type ObjectInput, refOf } from "@deploywright/core";
+import { hasReason, type KubeObject, type ObjectInput, refOf } from "@deploywright/model";
 import { callHost, type Client, readObject, retryOnConflict } from "@deploywright/operations";
 import { assertText } from "../settings.js";
 

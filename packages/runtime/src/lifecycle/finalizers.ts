@@ -1,11 +1,5 @@
-import {
-  finalizersAfter,
-  finalizerStep,
-  type KubeObject,
-  type ObjectInput,
-  type ObjectMeta,
-  type Stored,
-} from "@deploywright/core";
+import { finalizersAfter, finalizerStep } from "@deploywright/core";
+import type { KubeObject, ObjectInput, ObjectMeta, Stored } from "@deploywright/model";
 import type { Client, WriteOptions } from "@deploywright/operations";
 import { assertText } from "../settings.js";
 import { amend } from "./amend.js";

@@ -1,12 +1,5 @@
-import {
-  type ConditionInput,
-  type KubeObject,
-  type ObjectInput,
-  type ObjectMeta,
-  statusAfter,
-  type StatusInput,
-  type Stored,
-} from "@deploywright/core";
+import { type ConditionInput, statusAfter, type StatusInput } from "@deploywright/core";
+import type { KubeObject, ObjectInput, ObjectMeta, Stored } from "@deploywright/model";
 import type { Client, Clock, StatusWriter, WriteOptions } from "@deploywright/operations";
 import { clockFor } from "../settings.js";
 import { amend } from "./amend.js";

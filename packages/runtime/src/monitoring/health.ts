@@ -1,4 +1,4 @@
-import { printable } from "@deploywright/core";
+import { printable } from "@deploywright/model";
 import type { Controller } from "../controller/controller.js";
 import type { LeaderElector } from "../leader/elector.js";
 import { messageOf } from "./log.js";

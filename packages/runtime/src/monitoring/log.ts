@@ -1,4 +1,4 @@
-import { DeploywrightError, isObject, type JsonObject, printable, setOwn } from "@deploywright/core";
+import { DeploywrightError, isObject, type JsonObject, printable, setOwn } from "@deploywright/model";
 import { type Logger, silentLogger } from "@deploywright/operations";
 
 const FIELD_DEPTH = 6;

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import { createTestClock } from "@deploywright/testing";
 import { describe, expect, test } from "@jest/globals";
 import { DeploywrightError } from "deploywright";
 import { createWorkQueue, type WorkFailure, type WorkQueueOptions } from "deploywright/runtime";
-import { createTestClock } from "../../../testing/src/clock/test-clock.js";
 
 function start(options: Partial<WorkQueueOptions> = {}) {
   const clock = createTestClock(0);

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers";
-import { DeploywrightError, isObject } from "@deploywright/core";
+import { DeploywrightError, isObject } from "@deploywright/model";
 import type { Clock } from "@deploywright/operations";
 import { alreadyRunning, assertAtLeast, clockFor } from "../settings.js";
 import { onAbort } from "../signals.js";

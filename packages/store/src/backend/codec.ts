@@ -1,4 +1,4 @@
-import { DeploywrightError, isObject, type KubeObject, quote, type Ref } from "@deploywright/core";
+import { DeploywrightError, isObject, type KubeObject, quote, type Ref } from "@deploywright/model";
 import type { Entry } from "./backend.js";
 
 const FORMAT = 1;

@@ -6,7 +6,7 @@
 //   chores/<uid>/<revision>                            garbage collection owed since that version was replaced
 //   cluster-ips/<address>                              a Service's address
 //   node-ports                                         every node port in use
-import { groupOf, type Query, type Ref } from "@deploywright/core";
+import { groupOf, type Query, type Ref } from "@deploywright/model";
 
 export const OBJECTS = "objects/";
 export const CHORES = "chores/";

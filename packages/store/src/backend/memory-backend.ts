@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import type { Backend, Change, ChangeBatch, Entry, Range, RangeResult, Transaction } from "./backend.js";
 import { History } from "./history.js";
 import { collectionOf } from "./keys.js";

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { DeploywrightError, type FullClient, type Propagation, refOf } from "deploywright";
 import fc from "fast-check";
 import { eventually } from "../../../../test/support/eventually.js";
-import { configMap, CONFIG_MAPS, service, widget } from "../../../../test/support/store-objects.js";
+import { CONFIG_MAPS, configMap, service, widget } from "../../../../test/support/store-objects.js";
 import type { Backend } from "../backend/backend.js";
 import { MemoryBackend } from "../backend/memory-backend.js";
 import { createStoreClient } from "../client.js";

@@ -2,12 +2,12 @@ import {
   clone,
   formatTime,
   hasReason,
-  servedKindOf,
   type KubeObject,
   type OwnerReference,
   type Ref,
   refOf,
-} from "@deploywright/core";
+  servedKindOf,
+} from "@deploywright/model";
 import { scan } from "../backend/backend.js";
 import { decode, decodeObject, isRef } from "../backend/codec.js";
 import {

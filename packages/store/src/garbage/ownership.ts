@@ -1,4 +1,4 @@
-import { equal, isObject, kindOf, type KubeObject, type OwnerReference, type Ref, refOf } from "@deploywright/core";
+import { equal, isObject, kindOf, type KubeObject, type OwnerReference, type Ref, refOf } from "@deploywright/model";
 import type { Transaction } from "../backend/backend.js";
 import { decode, encode, isRef } from "../backend/codec.js";
 import { choreKey, dependentKey, uidKey } from "../backend/keys.js";

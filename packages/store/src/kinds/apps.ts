@@ -1,4 +1,4 @@
-import { type DaemonSet, equal, equalBySchema, podTemplateSchema, TEMPLATE_GENERATION } from "@deploywright/core";
+import { type DaemonSet, equal, equalBySchema, podTemplateSchema, TEMPLATE_GENERATION } from "@deploywright/model";
 import type { ServerRules } from "./server-rules.js";
 
 export const deployment: ServerRules = {

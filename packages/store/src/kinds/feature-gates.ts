@@ -1,4 +1,4 @@
-import { getIn, type JsonObject, type Kind, type KubeObject, type PodSpec, allContainers } from "@deploywright/core";
+import { allContainers, getIn, type JsonObject, type Kind, type KubeObject, type PodSpec } from "@deploywright/model";
 
 /** Drops, in place, fields that a server with the default feature gates accepts and does not store. */
 export function dropGatedFields(object: KubeObject, { kind, templatePath }: Kind): void {

@@ -5,7 +5,7 @@ import {
   matchesLabels,
   type PodTemplate,
   type StringMap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { refusal } from "../store.js";
 import type { ServerRules } from "./server-rules.js";
 

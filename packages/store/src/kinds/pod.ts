@@ -1,4 +1,4 @@
-import { allContainers, getIn, type Pod, readQuantity, type ResourceRequirements } from "@deploywright/core";
+import { allContainers, getIn, type Pod, readQuantity, type ResourceRequirements } from "@deploywright/model";
 import type { ServerRules } from "./server-rules.js";
 
 const TOLERATED_TAINTS = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];

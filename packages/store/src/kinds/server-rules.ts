@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type ObjectMeta,
   withDefaults,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import type { Propagation } from "@deploywright/operations";
 import type { Transaction } from "../backend/backend.js";
 import type { Store } from "../store.js";

@@ -1,4 +1,4 @@
-import { DeploywrightError, equal, type JsonObject, type KubeObject } from "@deploywright/core";
+import { DeploywrightError, equal, type JsonObject, type KubeObject } from "@deploywright/model";
 import type { Transaction } from "../backend/backend.js";
 import { decode, encode } from "../backend/codec.js";
 import { clusterIpKey, NODE_PORTS } from "../backend/keys.js";

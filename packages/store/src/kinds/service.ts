@@ -1,4 +1,5 @@
-import { equal, kindOf } from "@deploywright/core";
+import { equal, kindOf } from "@deploywright/model";
+import type { ServerRules } from "./server-rules.js";
 import {
   allocateService,
   hasAddress,
@@ -8,7 +9,6 @@ import {
   type ServiceSpec,
   wantsNodePorts,
 } from "./service-allocation.js";
-import type { ServerRules } from "./server-rules.js";
 
 const isLoadBalancer = (spec: ServiceSpec): boolean => spec.type === "LoadBalancer";
 const isExternal = (spec: ServiceSpec): boolean =>

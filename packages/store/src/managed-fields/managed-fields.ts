@@ -1,6 +1,16 @@
-import { isEmpty, type KubeObject, type ManagedFieldsEntry, type StructSchema } from "@deploywright/core";
-import { compareFields, zeroValueOf } from "./compare-fields.js";
-import { difference, type FieldSet, fromFieldsV1, toFieldsV1, union } from "./field-set.js";
+import {
+  compareFields,
+  difference,
+  type FieldSet,
+  fromFieldsV1,
+  isEmpty,
+  type KubeObject,
+  type ManagedFieldsEntry,
+  type StructSchema,
+  toFieldsV1,
+  union,
+  zeroValueOf,
+} from "@deploywright/model";
 
 const MAX_UPDATE_ENTRIES = 10;
 const OLDEST_MANAGERS = "ancient-changes";

@@ -9,7 +9,7 @@ import {
   type Query,
   quote,
   unwrap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { type SelectableFields, serverRulesOf } from "../kinds/server-rules.js";
 
 export type Filter = (object: KubeObject) => boolean;

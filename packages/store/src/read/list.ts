@@ -1,4 +1,4 @@
-import { DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/core";
+import { DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/model";
 import type { ListOptions, Page } from "@deploywright/operations";
 import { RANGE_LIMIT } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { type FullClient, type Query } from "deploywright";
 import { createTestClock } from "deploywright/testing";
-import { configMap, CONFIG_MAPS, widget } from "../../../../test/support/store-objects.js";
+import { CONFIG_MAPS, configMap, widget } from "../../../../test/support/store-objects.js";
 import { createMemoryClient } from "../memory-client.js";
 
 async function open(client: FullClient, query: Query = CONFIG_MAPS) {

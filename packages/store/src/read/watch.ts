@@ -1,4 +1,4 @@
-import { type KubeObject, type Query } from "@deploywright/core";
+import type { KubeObject, Query } from "@deploywright/model";
 import type { WatchEvent } from "@deploywright/operations";
 import { type Change, RANGE_LIMIT } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";

@@ -1,4 +1,4 @@
-import { clone, decodeAsServer, equal, type KubeObject, refOf } from "@deploywright/core";
+import { clone, decodeAsServer, equal, type KubeObject, refOf } from "@deploywright/model";
 import { callHost } from "@deploywright/operations";
 import { refusal, type Store } from "../store.js";
 import { addNulls } from "./nulls.js";

@@ -4,10 +4,10 @@ import {
   DeploywrightError,
   describeRef,
   formatTime,
-  servedKindOf,
   type KubeObject,
   refOf,
-} from "@deploywright/core";
+  servedKindOf,
+} from "@deploywright/model";
 import { objectKey } from "../backend/keys.js";
 import { generateName, newUid } from "../identity.js";
 import { dropGatedFields } from "../kinds/feature-gates.js";

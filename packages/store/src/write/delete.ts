@@ -1,4 +1,4 @@
-import { equal, formatTime, type KubeObject, type ObjectMeta, quote, type Ref } from "@deploywright/core";
+import { equal, formatTime, type KubeObject, type ObjectMeta, quote, type Ref } from "@deploywright/model";
 import type { DeleteOptions, Propagation } from "@deploywright/operations";
 import { FOREGROUND, ORPHAN } from "../garbage/ownership.js";
 import { serverRulesOf } from "../kinds/server-rules.js";

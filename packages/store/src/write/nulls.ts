@@ -1,4 +1,4 @@
-import { childSchema, getIn, itemSchema, type JsonObject, servedKindOf, type KubeObject } from "@deploywright/core";
+import { childSchema, getIn, itemSchema, type JsonObject, type KubeObject, servedKindOf } from "@deploywright/model";
 import { serverRulesOf } from "../kinds/server-rules.js";
 
 /** Adds, in place, the nulls that the server writes for some absent fields, such as a condition's times. */

@@ -4,10 +4,10 @@ import {
   equal,
   getIn,
   isEmpty,
-  servedKindOf,
   type KubeObject,
   quote,
-} from "@deploywright/core";
+  servedKindOf,
+} from "@deploywright/model";
 import { assertTarget, DIRECT_FIELD_MANAGER, type Logger } from "@deploywright/operations";
 import { undoGatedDefaults } from "../kinds/feature-gates.js";
 import { serverRulesOf } from "../kinds/server-rules.js";

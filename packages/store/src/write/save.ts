@@ -1,4 +1,4 @@
-import { type KubeObject, refOf } from "@deploywright/core";
+import { type KubeObject, refOf } from "@deploywright/model";
 import type { Transaction } from "../backend/backend.js";
 import { encode } from "../backend/codec.js";
 import { objectKey } from "../backend/keys.js";

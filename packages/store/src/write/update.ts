@@ -7,10 +7,10 @@ import {
   formatTime,
   hasReason,
   type Kind,
-  servedKindOf,
   type KubeObject,
   refOf,
-} from "@deploywright/core";
+  servedKindOf,
+} from "@deploywright/model";
 import { dropGatedFields } from "../kinds/feature-gates.js";
 import { emptyStatusOf, serverRulesOf } from "../kinds/server-rules.js";
 import { trackFields } from "../managed-fields/managed-fields.js";

@@ -6,7 +6,7 @@ import {
   type PodTemplate,
   type StringMap,
   toWire,
-} from "@deploywright/core";
+} from "@deploywright/model";
 
 /** What every builder takes. The namespace is `default` unless stated. */
 export type BuildOptions = Pick<ObjectMeta, "namespace" | "labels" | "annotations" | "finalizers" | "ownerReferences">;

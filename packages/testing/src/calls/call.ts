@@ -1,4 +1,5 @@
-import { type Change, describeRef, getIn, printable } from "@deploywright/core";
+import type { Change } from "@deploywright/core";
+import { describeRef, getIn, printable } from "@deploywright/model";
 import { describeValue } from "./differences.js";
 
 /** A method of the ports. */

@@ -1,14 +1,5 @@
-import {
-  type Change,
-  equal,
-  formatPath,
-  getOwn,
-  isObject,
-  kindOf,
-  type KubeObject,
-  pathOf,
-  printable,
-} from "@deploywright/core";
+import type { Change } from "@deploywright/core";
+import { equal, formatPath, getOwn, isObject, kindOf, type KubeObject, pathOf, printable } from "@deploywright/model";
 import { isSecret } from "@deploywright/operations";
 
 const HIDDEN = "(hidden)";

@@ -1,5 +1,5 @@
-import { equal, getIn, type KubeObject, type Query, type Ref } from "@deploywright/core";
-import { type ListOptions, listAll, type Page } from "@deploywright/operations";
+import { equal, getIn, type KubeObject, type Query, type Ref } from "@deploywright/model";
+import { listAll, type ListOptions, type Page } from "@deploywright/operations";
 import type { TestStore } from "../cluster/test-store.js";
 import type { Request } from "./call.js";
 

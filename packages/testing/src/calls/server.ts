@@ -1,4 +1,4 @@
-import { DeploywrightError, getIn, type KubeObject, type Ref } from "@deploywright/core";
+import { DeploywrightError, getIn, type KubeObject, type Ref } from "@deploywright/model";
 import type { TestStore } from "../cluster/test-store.js";
 import { type Call, type CallFault, isWrite, nameCall, type Request } from "./call.js";
 import { differences } from "./differences.js";

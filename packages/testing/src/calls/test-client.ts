@@ -1,4 +1,4 @@
-import { type Query, toWire } from "@deploywright/core";
+import { type Query, toWire } from "@deploywright/model";
 import type { Clock, TypedPorts, WatchEvent, WatchOptions } from "@deploywright/operations";
 import { isWrite, type Request } from "./call.js";
 

@@ -1,9 +1,9 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { DeploywrightError, type ObjectInput, printable } from "@deploywright/core";
+import { DeploywrightError, type ObjectInput, printable } from "@deploywright/model";
 import type { AdmissionHook } from "@deploywright/store";
 import { createTestClock, type TestClock } from "../clock/test-clock.js";
 import type { PodRule } from "../simulation/kubelet/behavior.js";
-import { type SimulationStep, simulateWorkloads, type WorkloadSimulation } from "../simulation/simulation.js";
+import { simulateWorkloads, type SimulationStep, type WorkloadSimulation } from "../simulation/simulation.js";
 import { TestStore } from "./test-store.js";
 import { Traffic } from "./traffic.js";
 

@@ -1,4 +1,4 @@
-import { DeploywrightError, isObject, quote } from "@deploywright/core";
+import { DeploywrightError, isObject, quote } from "@deploywright/model";
 import { type Call, type CallFault, type CallVerb, isFault, type Request } from "../calls/call.js";
 import type { FaultyServer } from "../calls/server.js";
 import { assertCounts } from "./engine.js";

@@ -1,4 +1,4 @@
-import { decodeAsServer, DeploywrightError, equal, type KubeObject, type Query, refOf } from "@deploywright/core";
+import { decodeAsServer, DeploywrightError, equal, type KubeObject, type Query, refOf } from "@deploywright/model";
 import type { Page, Ports } from "@deploywright/operations";
 import { addNulls, type Backend, decodeObject, encode, objectKey, queryPrefix, scan } from "@deploywright/store";
 

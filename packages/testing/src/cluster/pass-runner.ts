@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { getIn } from "@deploywright/core";
+import { getIn } from "@deploywright/model";
 import type { TestClient } from "../calls/test-client.js";
 import type { Engine } from "./engine.js";
 

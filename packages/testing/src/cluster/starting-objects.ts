@@ -7,7 +7,7 @@ import {
   type OwnerReference,
   refOf,
   toWire,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import type { FullClient } from "@deploywright/operations";
 
 /** Private copies of a test's first objects. One of a built-in namespaced kind that states no namespace is in `default`. */

@@ -6,7 +6,7 @@ import {
   type Pod,
   type Query,
   type StringMap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import type { WatchEvent, WatchOptions } from "@deploywright/operations";
 import type { AdmissionHook } from "@deploywright/store";
 import { type Call, type CallFault, callOf, isWrite, type Request } from "../calls/call.js";
@@ -15,7 +15,7 @@ import { createTestClient, type TestClient } from "../calls/test-client.js";
 import type { TestClock } from "../clock/test-clock.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
 import { Driver, hasSettled } from "./driver.js";
-import { assertCounts, type TestClusterOptions, Engine } from "./engine.js";
+import { assertCounts, Engine, type TestClusterOptions } from "./engine.js";
 import { type CallMatch, Injections } from "./injections.js";
 import { type Pass, PassRunner, type Runnable } from "./pass-runner.js";
 import { readStartingObjects, storeObjects } from "./starting-objects.js";

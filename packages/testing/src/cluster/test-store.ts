@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { getIn, groupOf, type KubeObject, type Query, type Ref } from "@deploywright/core";
+import { getIn, groupOf, type KubeObject, type Query, type Ref } from "@deploywright/model";
 import { type Clock, type FullClient, listAll, type Ports, type WriteOptions } from "@deploywright/operations";
 import {
   type AdmissionHook,

@@ -1,5 +1,5 @@
 import { AssertionError } from "node:assert";
-import { DeploywrightError, quote } from "@deploywright/core";
+import { DeploywrightError, quote } from "@deploywright/model";
 import type { Client, Ports } from "@deploywright/operations";
 import { DELETE_CLAUSES } from "./deleting.js";
 import { LIST_CLAUSES } from "./listing.js";

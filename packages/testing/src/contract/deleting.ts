@@ -1,4 +1,4 @@
-import type { KubeObject } from "@deploywright/core";
+import type { KubeObject } from "@deploywright/model";
 import { assertEqual, assertRefused, assertThat, type Clause, type Trial, withMetadata } from "./trial.js";
 
 const HOLD = "contract.deploywright/hold";

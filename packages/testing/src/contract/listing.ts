@@ -1,4 +1,4 @@
-import type { KubeObject } from "@deploywright/core";
+import type { KubeObject } from "@deploywright/model";
 import { assertEqual, assertRefused, assertThat, type Clause, type Trial } from "./trial.js";
 
 async function createAll(t: Trial, tiers: Record<string, string | undefined>): Promise<KubeObject[]> {

@@ -1,4 +1,4 @@
-import { getIn, type KubeObject } from "@deploywright/core";
+import { getIn, type KubeObject } from "@deploywright/model";
 import { assertEqual, assertRefused, assertThat, type Clause, type Trial, withMetadata } from "./trial.js";
 
 type ServiceSpec = { clusterIP?: string; ports: { port: number; nodePort?: number }[] };

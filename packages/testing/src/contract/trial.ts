@@ -10,7 +10,7 @@ import {
   type Ref,
   refOf,
   toWire,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import {
   callHost,
   type DeleteOptions,

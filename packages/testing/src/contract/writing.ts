@@ -1,4 +1,4 @@
-import { clone, getIn, type KubeObject, refOf } from "@deploywright/core";
+import { clone, getIn, type KubeObject, refOf } from "@deploywright/model";
 import { assertEqual, assertRefused, assertThat, type Clause, withMetadata } from "./trial.js";
 
 const withValue = (object: KubeObject, key: string): KubeObject => ({ ...object, data: { key } });

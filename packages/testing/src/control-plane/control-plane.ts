@@ -1,8 +1,8 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasReason, type ObjectInput } from "@deploywright/core";
 import { createKubernetesClient, type KubeConfigLike } from "@deploywright/kubernetes";
+import { hasReason, type ObjectInput } from "@deploywright/model";
 import type { FullClient } from "@deploywright/operations";
 import { installDefinitions, readDefinitions } from "./crds.js";
 import { apiServerFlags, controllerManagerFlags, DEFAULT_CONTROLLERS, etcdFlags, FILES } from "./flags.js";

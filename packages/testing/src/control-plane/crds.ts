@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DeploywrightError, isLeft, type ObjectInput } from "@deploywright/core";
+import { DeploywrightError, isLeft, type ObjectInput } from "@deploywright/model";
 import type { FullClient } from "@deploywright/operations";
 import { parseManifests } from "@deploywright/yaml";
 import type { WaitFor } from "./readiness.js";

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { accessSync, constants, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, resolve } from "node:path";
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 
 const HOW_TO_INSTALL =
   "To get etcd, kube-apiserver and kube-controller-manager, run `micromamba create -p ./kube -c conda-forge kubernetes-server etcd` " +

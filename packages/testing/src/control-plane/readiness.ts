@@ -1,6 +1,6 @@
 import { get } from "node:https";
 import { setTimeout as delay } from "node:timers/promises";
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import type { Access } from "./kubeconfig.js";
 import type { Supervisor } from "./supervisor.js";
 

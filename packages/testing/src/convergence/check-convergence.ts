@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import { ALL_FAULTS, type Fault, isFault } from "../calls/call.js";
 import { assertCounts } from "../cluster/engine.js";
 import { readStartingObjects } from "../cluster/starting-objects.js";

@@ -1,3 +1,4 @@
+import { isRecordKey, REVISION_ANNOTATION } from "@deploywright/core";
 import {
   clone,
   controllerOf,
@@ -7,16 +8,14 @@ import {
   getIn,
   getOwn,
   isObject,
-  isRecordKey,
   type JsonObject,
   keyText,
   type KubeObject,
   parsePattern,
   type Pattern,
   type PatternStep,
-  REVISION_ANNOTATION,
   TEMPLATE_GENERATION,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { describeValue, differences } from "../calls/differences.js";
 import type { IgnoreRule } from "./scenario.js";
 

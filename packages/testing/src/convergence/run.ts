@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { hasReason, type KubeObject } from "@deploywright/core";
+import { hasReason, type KubeObject } from "@deploywright/model";
 import { type Call, callOf, type Fault, type Request } from "../calls/call.js";
 import { FaultyServer } from "../calls/server.js";
 import { createTestClient, type TestClient } from "../calls/test-client.js";

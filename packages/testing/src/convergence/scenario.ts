@@ -1,4 +1,4 @@
-import type { KubeObject } from "@deploywright/core";
+import type { KubeObject } from "@deploywright/model";
 import type { TypedPorts } from "@deploywright/operations";
 import type { Call, Fault } from "../calls/call.js";
 import type { TestClient } from "../calls/test-client.js";

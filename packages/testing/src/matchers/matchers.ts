@@ -1,12 +1,5 @@
-import {
-  describeInput,
-  formatPlan,
-  type ObjectInput,
-  plan,
-  type PlanOptions,
-  type Report,
-  unwrap,
-} from "@deploywright/core";
+import { formatPlan, plan, type PlanOptions, type Report } from "@deploywright/core";
+import { describeInput, type ObjectInput, unwrap } from "@deploywright/model";
 import { checkConvergence } from "../convergence/check-convergence.js";
 import type { ConvergenceScenario } from "../convergence/scenario.js";
 import { formatConvergence } from "../convergence/trace.js";

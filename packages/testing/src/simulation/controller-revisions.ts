@@ -1,4 +1,4 @@
-import { type DaemonSet, equal, type ObjectMeta, type PodTemplate, type StatefulSet } from "@deploywright/core";
+import { type DaemonSet, equal, type ObjectMeta, type PodTemplate, type StatefulSet } from "@deploywright/model";
 import { controlledBy, type Round } from "./round.js";
 import { templateHash } from "./template-hash.js";
 

@@ -1,4 +1,4 @@
-import { type DaemonSet, isPodReady, type Pod, resolveRollingBounds, TEMPLATE_GENERATION } from "@deploywright/core";
+import { type DaemonSet, isPodReady, type Pod, resolveRollingBounds, TEMPLATE_GENERATION } from "@deploywright/model";
 import { recordHistory, REVISION_HASH, trimHistory } from "./controller-revisions.js";
 import { nodesFor } from "./nodes.js";
 import { createPod, hasEnded, isActive, isAvailable } from "./pods.js";

@@ -5,7 +5,7 @@ import {
   type LabelSelector,
   type Pod,
   type PodTemplate,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { byExpendability, createPod, isActive } from "./pods.js";
 import { isTerminating, POD, type Round, type Subject } from "./round.js";
 

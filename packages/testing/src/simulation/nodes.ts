@@ -1,4 +1,4 @@
-import { getIn, type LabelSelector, matchesLabels, type ObjectMeta, type PodSpec } from "@deploywright/core";
+import { getIn, type LabelSelector, matchesLabels, type ObjectMeta, type PodSpec } from "@deploywright/model";
 import { NODE, type Round } from "./round.js";
 
 type Taint = { key?: string; value?: string; effect?: string };

@@ -6,7 +6,7 @@ import {
   type PodSpec,
   type PodTemplate,
   type StringMap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { controlledBy, isTerminating, POD, type Round, type Subject } from "./round.js";
 
 const MAX_PODS = 2000;

@@ -1,11 +1,5 @@
-import {
-  isPodReady,
-  matchesLabels,
-  type Pod,
-  type ReplicaSet,
-  type ReplicationController,
-  withCondition,
-} from "@deploywright/core";
+import { withCondition } from "@deploywright/core";
+import { isPodReady, matchesLabels, type Pod, type ReplicaSet, type ReplicationController } from "@deploywright/model";
 import { byExpendability, createPod, isActive, isAvailable } from "./pods.js";
 import { isTerminating, POD, type Round } from "./round.js";
 

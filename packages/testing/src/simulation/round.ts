@@ -1,21 +1,20 @@
+import { eventRef, nextEventObject } from "@deploywright/core";
 import {
   controllerOf,
-  eventRef,
   type JsonObject,
   type KubeObject,
   labelMatcher,
   type LabelSelectorInput,
-  nextEventObject,
   type ObjectMeta,
   type OwnerReference,
   refOf,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import {
   callHost,
   type Client,
   type Deleter,
-  type Lister,
   listAll,
+  type Lister,
   readObject,
   type StatusWriter,
 } from "@deploywright/operations";

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { DeploywrightError, hasReason, type Pod } from "@deploywright/core";
+import { DeploywrightError, hasReason, type Pod } from "@deploywright/model";
 import { type Clock, type Logger, type Ports, silentLogger, sleep, systemClock } from "@deploywright/operations";
 import { syncDaemonSet } from "./daemon-set.js";
 import { syncDeployment } from "./deployment/deployment.js";

@@ -1,4 +1,4 @@
-import { getIn, isPodReady, type KubeObject, type Pod, type StatefulSet } from "@deploywright/core";
+import { getIn, isPodReady, type KubeObject, type Pod, type StatefulSet } from "@deploywright/model";
 import {
   type ControllerRevision,
   recordHistory,

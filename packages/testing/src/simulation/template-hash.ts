@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isObject, type PodTemplate } from "@deploywright/core";
+import { isObject, type PodTemplate } from "@deploywright/model";
 
 // The characters of Kubernetes' own hashes, which spell no words.
 const ALPHABET = "456789bcdf";

@@ -1,4 +1,4 @@
-import { DeploywrightError } from "@deploywright/core";
+import { DeploywrightError } from "@deploywright/model";
 import { describePosition } from "./fault.js";
 import { MANIFEST_LIMITS } from "./limits.js";
 

@@ -1,4 +1,4 @@
-import type { Reason } from "@deploywright/core";
+import type { Reason } from "@deploywright/model";
 
 /** What is wrong at one place in the text. The message never quotes the text, which may be a Secret's. */
 export class Fault extends Error {

@@ -1,4 +1,4 @@
-import { unwrap } from "@deploywright/core";
+import { unwrap } from "@deploywright/model";
 import fc from "fast-check";
 import { formatManifests } from "./format.js";
 import { parseManifests } from "./parse.js";

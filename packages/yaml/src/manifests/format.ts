@@ -1,4 +1,4 @@
-import { attempt, DeploywrightError, isObject, type ObjectInput, type Result, toWire } from "@deploywright/core";
+import { attempt, DeploywrightError, isObject, type ObjectInput, type Result, toWire } from "@deploywright/model";
 import { Document, Pair, Scalar, YAMLMap, YAMLSeq } from "yaml";
 import { resolvePlain } from "./scalar.js";
 

@@ -1,4 +1,4 @@
-import { LIMITS } from "@deploywright/core";
+import { LIMITS } from "@deploywright/model";
 import { CST, Lexer } from "yaml";
 
 // The yaml package reads YAML 1.2 to the letter. kubectl is laxer in ways that real manifests rely on, and the package

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { isLeft, LIMITS, unwrap } from "@deploywright/core";
+import { isLeft, LIMITS, unwrap } from "@deploywright/model";
 import fc from "fast-check";
 import { KUBECTL_READS, thing } from "../../../../test/support/kubectl-reads.js";
 import { parseManifests } from "./parse.js";

@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type Result,
   toWire,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { decodeText } from "./encoding.js";
 import { describePosition, Fault, pastingAccident } from "./fault.js";
 import { parseDocuments } from "./syntax.js";

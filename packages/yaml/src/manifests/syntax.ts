@@ -1,4 +1,4 @@
-import { LIMITS } from "@deploywright/core";
+import { LIMITS } from "@deploywright/model";
 import { Composer, CST, type ErrorCode, type ParsedNode, Parser } from "yaml";
 import { Fault, tooLarge } from "./fault.js";
 import { type JsonSpan, opensJson, scanJson } from "./json.js";

@@ -1,4 +1,4 @@
-import { type JsonObject, LIMITS, setOwn } from "@deploywright/core";
+import { type JsonObject, LIMITS, setOwn } from "@deploywright/model";
 import { type Alias, isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
 import { Fault, tooLarge } from "./fault.js";
 import { MANIFEST_LIMITS } from "./limits.js";

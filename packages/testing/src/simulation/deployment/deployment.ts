@@ -1,11 +1,5 @@
-import {
-  controllerOf,
-  type Deployment,
-  equal,
-  type Pod,
-  type ReplicaSet,
-  REVISION_ANNOTATION,
-} from "@deploywright/core";
+import { REVISION_ANNOTATION } from "@deploywright/core";
+import { controllerOf, type Deployment, equal, type Pod, type ReplicaSet } from "@deploywright/model";
 import { hasEnded, isRefusal } from "../pods.js";
 import { isTerminating, POD, REPLICA_SET, type Round } from "../round.js";
 import { asNewest, hasTemplateOf, newReplicaSet, oldestFirst, resized, revisionOf, sizeOf } from "./replica-sets.js";

@@ -1,13 +1,12 @@
+import { deploymentRevision, REVISION_ANNOTATION } from "@deploywright/core";
 import {
   type Deployment,
-  deploymentRevision,
   equal,
   type PodTemplate,
   type ReplicaSet,
   resolveRollingBounds,
-  REVISION_ANNOTATION,
   type StringMap,
-} from "@deploywright/core";
+} from "@deploywright/model";
 import { createdAt } from "../pods.js";
 import { controlledBy, REPLICA_SET } from "../round.js";
 import { templateHash } from "../template-hash.js";

@@ -1,4 +1,4 @@
-import type { Deployment, ReplicaSet } from "@deploywright/core";
+import type { Deployment, ReplicaSet } from "@deploywright/model";
 import { availableOf, boundsOf, DESIRED_REPLICAS, MAX_REPLICAS, oldestFirst, sizeOf, sum } from "./replica-sets.js";
 
 /** The ReplicaSets to resize, and their new sizes. */

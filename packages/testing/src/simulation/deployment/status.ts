@@ -1,4 +1,5 @@
-import { type Condition, conditionOf, type Deployment, formatTime, type ReplicaSet } from "@deploywright/core";
+import { conditionOf } from "@deploywright/core";
+import { type Condition, type Deployment, formatTime, type ReplicaSet } from "@deploywright/model";
 import type { Round } from "../round.js";
 import { availableOf, boundsOf, sizeOf, sum } from "./replica-sets.js";
 

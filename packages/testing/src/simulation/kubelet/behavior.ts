@@ -1,4 +1,4 @@
-import { DeploywrightError, type Pod, quote } from "@deploywright/core";
+import { DeploywrightError, type Pod, quote } from "@deploywright/model";
 
 const OUTCOMES: readonly PodOutcome[] = [
   "ready",

@@ -1,4 +1,4 @@
-import { clone, type Pod } from "@deploywright/core";
+import { clone, type Pod } from "@deploywright/model";
 import { createdAt, isActive } from "../pods.js";
 import type { Round } from "../round.js";
 import { type Behavior, type PodRule, readBehavior } from "./behavior.js";

@@ -1,4 +1,4 @@
-import type { Pod } from "@deploywright/core";
+import type { Pod } from "@deploywright/model";
 import type { Behavior } from "./behavior.js";
 
 /** Where a pod stands, in brief. */

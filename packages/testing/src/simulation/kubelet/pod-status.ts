@@ -1,4 +1,4 @@
-import { type Condition, type Container, formatTime, type Pod } from "@deploywright/core";
+import { type Condition, type Container, formatTime, type Pod } from "@deploywright/model";
 import type { PodState } from "./pod-state.js";
 
 /** The status that a kubelet would report. Stating the same thing later gives an equal one. */

@@ -1,2 +1,0 @@
-export * from "./aggregate.js";
-export * from "./event-object.js";

@@ -1,2 +1,0 @@
-export * from "./deployment-summary.js";
-export type { DeploymentWarning } from "./events.js";

@@ -1,4 +1,0 @@
-export * from "./condition.js";
-export * from "./finalizer.js";
-export * from "./status-change.js";
-export * from "./status.js";

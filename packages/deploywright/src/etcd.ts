@@ -1,0 +1,2 @@
+// The `deploywright/etcd` entry point.
+export { createEtcdClient, type EtcdClientOptions } from "@deploywright/etcd";

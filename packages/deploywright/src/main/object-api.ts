@@ -1,0 +1,1 @@
+export { fromKubernetesObjectApi, type KubernetesObjectApiLike, type ObjectApiClient } from "@deploywright/operations";

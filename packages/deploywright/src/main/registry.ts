@@ -1,0 +1,1 @@
+export { type Collection, type CollectionQuery, createRegistry, type Registry } from "@deploywright/openshift";

@@ -1,0 +1,2 @@
+// The `deploywright/yaml` entry point.
+export { formatManifests, parseManifests } from "@deploywright/yaml";

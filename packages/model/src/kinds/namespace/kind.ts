@@ -1,0 +1,25 @@
+import { kindRules } from "../../catalog/kind.js";
+import type { KubeObject } from "../../object/object.js";
+import { dnsLabelProblem } from "../../validation/names.js";
+
+type Namespace = KubeObject & { spec: { finalizers?: string[] } };
+
+export const namespace = kindRules<Namespace>({
+  apiVersion: "v1",
+  kind: "Namespace",
+  neverRecreate: true,
+  nameProblem: dnsLabelProblem,
+
+  declare({ metadata }) {
+    if (metadata.name) (metadata.labels ??= {})["kubernetes.io/metadata.name"] = metadata.name;
+  },
+
+  assume({ spec }) {
+    if (!spec.finalizers?.includes("kubernetes")) spec.finalizers = [...(spec.finalizers ?? []), "kubernetes"];
+  },
+
+  // An update cannot change them: they have a subresource of their own.
+  carryOver(next, live) {
+    next.spec = live.spec;
+  },
+});

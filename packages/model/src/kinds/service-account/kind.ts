@@ -1,0 +1,12 @@
+import { kindRules } from "../../catalog/kind.js";
+import type { KubeObject } from "../../object/object.js";
+
+export const serviceAccount = kindRules<KubeObject & { secrets?: { name?: string }[] }>({
+  apiVersion: "v1",
+  kind: "ServiceAccount",
+
+  // The server keeps only the name of each reference.
+  declare(account) {
+    if (account.secrets) account.secrets = account.secrets.map(({ name }) => (name ? { name } : {}));
+  },
+});

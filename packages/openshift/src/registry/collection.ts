@@ -1,0 +1,100 @@
+import {
+  DeploywrightError,
+  describeInput,
+  isObject,
+  type KubeObject,
+  type ObjectInput,
+  type Query,
+  refOf,
+  toWire,
+} from "@deploywright/model";
+import {
+  callHost,
+  type Client,
+  type DeleteOptions,
+  type Deleter,
+  type GetOptions,
+  type Lister,
+  type ListOptions,
+  type Page,
+  readObject,
+  understandError,
+  type Watcher,
+  type WatchEvent,
+  type WatchOptions,
+  type WriteOptions,
+} from "@deploywright/operations";
+import { narrowWatch } from "./narrow-watch.js";
+import { type ExtraFields, selectionOf } from "./selection.js";
+
+/** Which of a collection's objects to list or watch. Without a namespace it spans all of them. */
+export type CollectionQuery = { namespace?: string; labelSelector?: string; fieldSelector?: string };
+
+/** The objects of one kind. Writes may leave out `apiVersion` and `kind`. */
+export interface Collection<T> {
+  list(query?: CollectionQuery & ListOptions): Promise<Page<T>>;
+  /** The object, or undefined if it does not exist. */
+  get(name: { namespace: string; name: string }, options?: GetOptions): Promise<T | undefined>;
+  create<Input extends ObjectInput>(object: Input, options?: WriteOptions): Promise<T>;
+  update<Input extends ObjectInput>(object: Input, options?: WriteOptions): Promise<T>;
+  /** Its dependents go too, unless `propagation` says otherwise. */
+  delete(name: { namespace: string; name: string }, options?: DeleteOptions): Promise<void>;
+  /** An object that enters the selection is ADDED, and one that leaves it is DELETED. */
+  watch(query?: CollectionQuery & WatchOptions): AsyncIterable<WatchEvent<T>>;
+}
+
+export function createCollection<T>(
+  client: Client & Deleter & Lister & Watcher,
+  { apiVersion, kind }: Query,
+  extraFields: ExtraFields,
+): Collection<T> {
+  const select = ({ namespace, labelSelector, fieldSelector }: CollectionQuery) =>
+    selectionOf({ apiVersion, kind, namespace, labelSelector, fieldSelector }, extraFields);
+
+  async function write(verb: "create" | "update", input: ObjectInput, options?: WriteOptions): Promise<KubeObject> {
+    const given: unknown = toWire(input);
+    const object = { apiVersion, kind, ...(isObject(given) && given) } as KubeObject;
+    if (object.apiVersion !== apiVersion || object.kind !== kind || !isObject(object.metadata)) {
+      throw new DeploywrightError(
+        "BadRequest",
+        `${describeInput(given)}: expected a ${kind} of ${apiVersion}, with metadata`,
+      );
+    }
+    return callHost(verb, refOf(object), () => client[verb](object, options));
+  }
+
+  const collection: Collection<KubeObject> = {
+    async list(request = {}) {
+      const { query, matches } = select(request);
+      const { limit, signal } = request;
+      const items: KubeObject[] = [];
+      let position: ListOptions = { continue: request.continue, resourceVersion: request.resourceVersion };
+      for (;;) {
+        const options = { ...position, limit: limit && limit - items.length, signal };
+        const page = await callHost("list", undefined, () => client.list(query, options));
+        for (const item of page.items) if (!matches || matches(item)) items.push(item);
+        if (!page.continue || (limit && items.length >= limit)) return { ...page, items };
+        position = { continue: page.continue };
+      }
+    },
+    get: async ({ namespace, name }, options) => readObject(client, { apiVersion, kind, namespace, name }, options),
+    create: (object, options) => write("create", object, options),
+    update: (object, options) => write("update", object, options),
+    async delete({ namespace, name }, options = {}) {
+      const ref = { apiVersion, kind, namespace, name };
+      await callHost("delete", ref, () =>
+        client.delete(ref, { ...options, propagation: options.propagation ?? "Background" }),
+      );
+    },
+    async *watch(request = {}) {
+      const { query, matches } = select(request);
+      const options = { resourceVersion: request.resourceVersion, signal: request.signal };
+      try {
+        yield* matches ? narrowWatch(client, query, matches, options) : client.watch(query, options);
+      } catch (error) {
+        if (!options.signal?.aborted) throw understandError(error, "watch");
+      }
+    },
+  };
+  return collection as Collection<unknown> as Collection<T>;
+}

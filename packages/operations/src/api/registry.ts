@@ -1,2 +1,0 @@
-export type { Collection, CollectionQuery } from "../registry/collection.js";
-export { createRegistry, type Registry } from "../registry/registry.js";

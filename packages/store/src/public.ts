@@ -1,3 +1,0 @@
-// The `deploywright/memory` entry point.
-export { createMemoryClient, type MemoryClientOptions } from "./memory-client.js";
-export type { AdmissionHook, AdmissionRequest } from "./write/admission.js";

@@ -1,7 +1,9 @@
 const { paths } = require("./tsconfig.json").compilerOptions;
 
 const common = {
-  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
+  transform: { "\\.ts$|cel-js/.*\\.js$": ["@swc/jest", { jsc: { target: "es2022" } }] },
+  // cel-js is published as ES modules only.
+  transformIgnorePatterns: ["/node_modules/(?!.*cel-js/)"],
   moduleNameMapper: {
     ...Object.fromEntries(
       Object.entries(paths).map(([name, [file]]) => [

@@ -70,10 +70,56 @@ export interface Watcher {
   watch(query: Query, options?: WatchOptions): AsyncIterable<WatchEvent>;
 }
 
-/** Every port. */
+/**
+ * How a patch's body is read.
+ * - `merge`: a JSON merge patch (RFC 7386). `null` removes a field, and a list is replaced whole.
+ * - `json`: a list of JSON Patch operations (RFC 6902).
+ * - `strategic`: a merge patch that merges lists by key, as kubectl sends. Only built-in kinds take it.
+ * - `apply`: server-side apply of every field that the manager wants to own. It creates a missing object.
+ */
+export type PatchType = "merge" | "json" | "strategic" | "apply";
+
+/** Options of a patch. */
+export type PatchOptions = {
+  type: PatchType;
+  /** The name that managedFields credits with the write. */
+  fieldManager?: string;
+  /** For `apply`: take the fields that other managers own, where it would otherwise be a Conflict. */
+  force?: boolean;
+  /** With `scale`, the body and the answer are about the object's `autoscaling/v1` Scale. */
+  subresource?: "status" | "scale";
+  signal?: AbortSignal;
+};
+
+/** A host that can change part of an object, without reading it first. */
+export interface Patcher {
+  /**
+   * Resolves to the object as stored. A `metadata.resourceVersion` in the body is a precondition.
+   *
+   * @example
+   * await client.patch(ref, { spec: { replicas: 3 } }, { type: "merge", subresource: "scale" });
+   */
+  patch(ref: Ref, body: object, options: PatchOptions): Promise<KubeObject>;
+}
+
+/** What a server would have stored, and the warnings that it sent, such as for each unknown field. */
+export type DryRunResult = { object: KubeObject; warnings: string[] };
+
+/** A host that can ask its server to judge a write. It is a port and not a flag, as a host that ignored a flag would write. */
+export interface DryRunner {
+  /**
+   * Runs defaulting, admission and validation, and stores nothing. It rejects as the write itself would.
+   *
+   * @example
+   * const { object, warnings } = await client.dryRun("create", deployment);
+   */
+  dryRun(verb: "create" | "update", object: ObjectInput, options?: WriteOptions): Promise<DryRunResult>;
+}
+
+/** The ports that controllers need. */
 export type Ports = Client & Deleter & StatusWriter & Lister & Watcher;
 
-/** Every port, as our own clients offer them: writes also take client-node models, and reads can be typed. */
+/** {@link Ports}, as our own clients offer them: writes also take client-node models, and reads can be typed. */
 export interface TypedPorts extends Client, Deleter, StatusWriter, Lister, Watcher {
   get<T extends ObjectInput = KubeObject>(ref: Ref, options?: GetOptions): Promise<Stored<T> | undefined>;
   create<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
@@ -83,11 +129,14 @@ export interface TypedPorts extends Client, Deleter, StatusWriter, Lister, Watch
   watch<T extends ObjectInput = KubeObject>(query: Query, options?: WatchOptions): AsyncIterable<WatchEvent<Stored<T>>>;
 }
 
-/** The memory, etcd and Kubernetes clients. */
+/** {@link TypedPorts} that can be closed. */
 export interface FullClient extends TypedPorts {
   /** Ends open watches and releases connections. */
   close(): Promise<void>;
 }
+
+/** What the memory, etcd and Kubernetes clients are: every port. */
+export interface ClusterClient extends FullClient, Patcher, DryRunner {}
 
 /**
  * Who our clients say they are when a write names no field manager. It is not the planner's

@@ -64,8 +64,7 @@ async function generate(plane: ControlPlane): Promise<string> {
   });
   const { major, minor } = (await rawRequest(plane, "GET", "/version")).body;
   return `// Generated from kube-apiserver ${major}.${minor} by \`pnpm generate\`. Do not edit.
-import type { Resource } from "../kind/kind.js";
-import type { FieldTable } from "./schema.js";
+import type { FieldTable, Resource } from "./schema.js";
 
 export const RESOURCES: Readonly<Record<string, Resource>> = {
 ${resourceLines.sort().join("\n")}

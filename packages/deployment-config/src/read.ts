@@ -5,7 +5,6 @@ import {
   deploymentNameFor,
   DeploywrightError,
   fieldError,
-  fieldOf,
   findViolations,
   getIn,
   isObject,
@@ -68,8 +67,7 @@ export function copyConfig(input: unknown): DeploymentConfig {
 export function assertValidConfig(config: DeploymentConfig): void {
   const kind = configKind();
   const violations = findViolations(config, kind);
-  if (violations.length > 0)
-    throw violationError("Invalid", config, violations, (violation) => fieldOf(violation, config, kind));
+  if (violations.length > 0) throw violationError("Invalid", config, kind, violations);
 }
 
 /** A config with its defaults, or why OpenShift would refuse it, or why it could never be deployed. */

@@ -1,4 +1,4 @@
-import { fieldOf, findViolations, type KubeObject, violationError, withDefaults } from "@deploywright/model";
+import { findViolations, type KubeObject, violationError, withDefaults } from "@deploywright/model";
 
 import { RECORD_PREFIX } from "../record/record.js";
 import { diff } from "./diff.js";
@@ -18,8 +18,7 @@ export function bodyToCreate(intent: Intent): KubeObject {
     };
   const stored = withDefaults(body, kind.schema) as KubeObject;
   const violations = findViolations(stored, kind);
-  if (violations.length > 0)
-    throw violationError("Invalid", stored, violations, (violation) => fieldOf(violation, stored, kind));
+  if (violations.length > 0) throw violationError("Invalid", stored, kind, violations);
   return body;
 }
 

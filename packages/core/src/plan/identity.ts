@@ -79,7 +79,7 @@ export function checkSameObject(live: unknown, { kind, ref }: Identity): void {
   const apiVersion = textAt(live, "apiVersion") ?? ref.apiVersion;
   if (
     apiVersion !== ref.apiVersion &&
-    (kind.schema.open || kindOf(apiVersion, ref.kind).schema.name !== kind.schema.name)
+    (kind.isCustom || !kind.hasSchema || kindOf(apiVersion, ref.kind).schema.name !== kind.schema.name)
   )
     refuse("apiVersion");
   if (textAt(live, "metadata", "name") !== ref.name) refuse("metadata.name");

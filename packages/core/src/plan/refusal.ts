@@ -3,14 +3,13 @@ import {
   checkSelectorCompatibility,
   DeploywrightError,
   describeRef,
-  fieldOf,
+  type Finding,
   findUpdateViolations,
   findViolations,
   getIn,
   isLeft,
   type KubeObject,
   type LabelSelector,
-  type Violation,
   violationError,
 } from "@deploywright/model";
 import type { Intent } from "./intent.js";
@@ -42,16 +41,14 @@ export function immutableChange(
       });
     }
   }
-  return others.length > 0
-    ? violationError("Immutable", next, others, (violation) => fieldOf(violation, next, kind), advice)
-    : undefined;
+  return others.length > 0 ? violationError("Immutable", next, kind, others, advice) : undefined;
 }
 
 /** Refuses what the update would make invalid. What the server has already accepted, we accept: it may be newer than we are. */
 export function checkValidUpdate(next: KubeObject, current: KubeObject, { kind }: Intent): void {
   const violations = findViolations(next, kind);
   if (violations.length === 0) return;
-  const identify = ({ position, message }: Violation): string =>
+  const identify = ({ position, message }: Finding): string =>
     JSON.stringify([position.filter((step) => typeof step === "string"), message]);
   const accepted = new Map<string, number>();
   for (const id of findViolations(current, kind).map(identify)) accepted.set(id, (accepted.get(id) ?? 0) + 1);
@@ -60,5 +57,5 @@ export function checkValidUpdate(next: KubeObject, current: KubeObject, { kind }
     accepted.set(identify(violation), left - 1);
     return left <= 0;
   });
-  if (fresh.length > 0) throw violationError("Invalid", next, fresh, (violation) => fieldOf(violation, next, kind));
+  if (fresh.length > 0) throw violationError("Invalid", next, kind, fresh);
 }

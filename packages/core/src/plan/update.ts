@@ -121,12 +121,12 @@ function propose(intent: Intent, live: Observed, resend?: readonly string[]): Pr
   const sparingIgnored = <T>(ours: T, theirs: T): T =>
     intent.ignored.reduce((value, pattern) => withLiveAtIgnored(value, theirs, pattern, schema) as T, ours);
 
-  const declared = sparingIgnored(kind.adopt ? clone(intent.content) : intent.content, live.parts.content);
-  kind.adopt?.(join(ref, declared, intent), live.object);
+  const declared = sparingIgnored(kind.beforeMerge ? clone(intent.content) : intent.content, live.parts.content);
+  kind.beforeMerge?.(join(ref, declared, intent), live.object);
   const merged = merge(declared, live.parts.content, schema, {
     claims: live.sharing?.claims,
     defaultsKnown: !kind.defaultsUnknown,
-    omitsZeros: schema.open && kind.namespaced !== undefined,
+    omitsZeros: !kind.isCustom && !kind.hasSchema,
     listKeys,
     resend,
   });

@@ -1,7 +1,12 @@
 export {
   compareQuantities,
   formatQuantity,
+  type Catalog,
   normalize,
+  type NormalizeOptions,
+  validate,
+  type ValidateOptions,
+  type Violation,
   parseQuantity,
   type Quantity,
   type QuantityFormat,

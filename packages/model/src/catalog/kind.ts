@@ -1,5 +1,5 @@
 import type { KubeObject } from "../object/object.js";
-import type { FieldTable, RulesByType, StructSchema } from "../schema/schema.js";
+import type { FieldTable, Resource, RulesByType, StructSchema } from "../schema/schema.js";
 import type { Check } from "../validation/check.js";
 
 /** What a kind's carry-over rule can ask. */
@@ -23,6 +23,9 @@ export type KindRules<T = KubeObject> = {
   readonly types?: RulesByType;
   /** `types` leaves out some of the server's defaults, so a field that we did not declare may be one. */
   readonly defaultsUnknown?: boolean;
+  readonly shortNames?: readonly string[] | undefined;
+  readonly categories?: readonly string[] | undefined;
+  readonly scale?: ScalePaths | undefined;
   readonly hasGeneration?: boolean;
   readonly templatePath?: readonly string[];
   /** Deleting it destroys data, so it is never recreated. */
@@ -34,35 +37,67 @@ export type KindRules<T = KubeObject> = {
   /** Why a name is not allowed. The default demands a DNS subdomain. */
   readonly nameProblem?: (name: string) => string | undefined;
   /** States, in place, what one part of the object implies for another. The result counts as declared. */
-  declare?(object: T): void;
+  afterRead?(object: T): void;
   /** Adds, in place, what a cluster with default settings adds. Only `normalize` uses it; it is never sent. */
-  assume?(object: T): void;
+  onCreate?(object: T): void;
   /** Puts into a private copy of what was declared, before the merge, the live values that win over it. */
-  adopt?(declared: T, live: T): void;
+  beforeMerge?(declared: T, live: T): void;
   /** Copies into `next`, in place, what the platform put into `live`. */
   carryOver?(next: T, live: T, context: CarryOverContext<T>): void;
-  validate?(object: T, check: Check): void;
+  /** `previous` is given on an update, for a rule that is only for new objects or values. */
+  validate?(object: T, check: Check, previous?: T): void;
   /** `current` has its status. */
   validateUpdate?(next: T, current: T, check: Check, schema: StructSchema): void;
 };
 
-/** What discovery says of a kind, and its root type in the field table. */
-export type Resource = {
-  readonly plural: string;
-  readonly namespaced: boolean;
-  readonly hasStatus: boolean;
-  readonly type?: string;
+export type KindName = { readonly apiVersion: string; readonly kind: string };
+
+/** Why a kind cannot exist, as a sentence that names the nearest one that does. */
+export type UnknownKind = { readonly message: string; readonly nearest: KindName | undefined };
+
+/** Where the scale subresource finds its values. */
+export type ScalePaths = {
+  readonly specReplicasPath: readonly string[];
+  readonly statusReplicasPath: readonly string[];
+  readonly labelSelectorPath?: readonly string[] | undefined;
 };
 
 /** Everything that we know of a kind. */
-export type Kind = Omit<KindRules, "resource" | "types"> & {
+export type Kind = Omit<KindRules, "resource" | "types" | "servedAsCustom"> & {
+  /** Where the knowledge comes from. An undeclared kind has only the general rules. */
+  readonly origin: "builtIn" | "crd" | "undeclared";
+  /** The server keeps it as JSON, zeros included, and not as a Go type. */
+  readonly isCustom: boolean;
+  /** `schema` describes more than its metadata. */
+  readonly hasSchema: boolean;
+  readonly defaultsUnknown: boolean;
+  /** Set for a kind or version that a built-in group lacks, and for a version that a known CRD does not serve. */
+  readonly unknown?: UnknownKind | undefined;
+  /** The kind as kube-apiserver serves it, through a CRD, where its own server has other rules. */
+  readonly served?: Kind | undefined;
   readonly plural: string;
-  /** Undefined for a custom kind: only its server knows. */
+  /** Undefined for an undeclared kind: only its server knows. */
   readonly namespaced: boolean | undefined;
   readonly hasStatus: boolean;
   readonly hasGeneration: boolean;
-  readonly defaultsUnknown: boolean;
   readonly schema: StructSchema;
+  /** What only a CRD says. */
+  readonly crd?: CrdFacts;
+  /** A valid object as it is read back: through the storage version's schema, and with the defaults of its status. */
+  asStored?(object: KubeObject): KubeObject;
+  /** What to warn of in a normalised object: a deprecated version, and each rule that applies but cannot be run here. */
+  warnings?(object: KubeObject): string[];
+};
+
+export type CrdFacts = {
+  /** The CRD's own name, such as `widgets.example.com`. */
+  readonly name: string;
+  /** Such as `example.com/v2`. That version need not be served. */
+  readonly storageApiVersion: string;
+  /** Its versions differ by more than their schemas, and only a webhook can convert between them. */
+  readonly convertsByWebhook: boolean;
+  /** As a field selector names them: `spec.color`. */
+  readonly selectableFields: readonly string[];
 };
 
 /** Lets a kind's rules be written against the type that its schema has already checked. */

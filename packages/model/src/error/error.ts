@@ -1,4 +1,5 @@
 import { printable } from "./printable.js";
+import type { Violation } from "./violation.js";
 
 const REASONS: Readonly<Record<Reason, { code: number; retryable: boolean } | undefined>> = {
   BadRequest: { code: 400, retryable: false },
@@ -58,6 +59,7 @@ export type ErrorDetails = {
   readonly code?: number | undefined;
   readonly retryable?: boolean | undefined;
   readonly field?: string | undefined;
+  readonly causes?: readonly Violation[] | undefined;
   readonly cause?: unknown;
 };
 
@@ -71,6 +73,8 @@ export class DeploywrightError extends Error {
   readonly retryable: boolean;
   /** The path of the field at fault, where there is one. */
   declare readonly field?: string;
+  /** Every fault that was found in the object, with the server's paths. The message lists only the first few. */
+  declare readonly causes?: readonly Violation[];
 
   constructor(reason: Reason, message: string, details: ErrorDetails = {}) {
     super(printable(message), details.cause === undefined ? undefined : { cause: details.cause });
@@ -79,6 +83,7 @@ export class DeploywrightError extends Error {
     this.code = details.code ?? known?.code ?? 500;
     this.retryable = details.retryable ?? known?.retryable ?? (this.code >= 500 || this.code === 429);
     if (details.field !== undefined) this.field = details.field;
+    if (details.causes?.length) this.causes = details.causes;
   }
 }
 

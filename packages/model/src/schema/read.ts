@@ -19,11 +19,11 @@ export type ReadOptions = {
   readonly dropUnknown?: boolean;
   readonly onUnknown?: (position: Position) => void;
   /** Leaves a wrongly typed field out instead of failing, and is told where it belongs. */
-  readonly onMisfit?: (parent: JsonObject, key: string, value: unknown) => void;
+  readonly onWrongType?: (parent: JsonObject, key: string, value: unknown) => void;
 };
 
 /** A value that does not fit its schema. */
-export class Misfit extends Error {
+export class DecodeError extends Error {
   constructor(
     readonly error: DeploywrightError,
     readonly position: Position,
@@ -32,13 +32,13 @@ export class Misfit extends Error {
   }
 }
 
-/** A private copy of untrusted input as wire JSON: types checked, in normal form. Throws a {@link Misfit}. */
+/** A private copy of untrusted input as wire JSON: types checked, in normal form. Throws a {@link DecodeError}. */
 export function readBySchema(value: unknown, schema: StructSchema, options: ReadOptions): JsonObject {
   const reader = new Reader(options);
   try {
     return reader.struct(value, schema, options.asDeclared === true);
   } catch (error) {
-    throw error instanceof DeploywrightError ? new Misfit(error, reader.position) : error;
+    throw error instanceof DeploywrightError ? new DecodeError(error, reader.position) : error;
   }
 }
 
@@ -74,7 +74,8 @@ class Reader {
         continue;
       }
       // client-node spells reserved words with an underscore: `_from`, `_default`.
-      const field = schema.fields.get(key) ?? (key.startsWith("_") ? schema.fields.get(key.slice(1)) : undefined);
+      const field =
+        schema.fields.get(key) ?? (key.startsWith("_") && !schema.open ? schema.fields.get(key.slice(1)) : undefined);
       if (field?.assigned && !this.options.keepAssigned) continue;
       if (typeof child === "string" && child !== "" && field?.schema.type === "string") {
         // Most fields are text, which needs no more than this.
@@ -84,11 +85,11 @@ class Reader {
       }
       this.position.push(field?.name ?? key);
       if (!field) this.unknownField(output, key, child, schema);
-      else if (this.options.onMisfit) this.fieldOrMisfit(output, field, child);
+      else if (this.options.onWrongType) this.fieldOrWrongType(output, field, child);
       else this.field(output, field, child, asDeclared);
       this.position.pop();
     }
-    schema.rules.canonicalize?.(output);
+    schema.rules.beforeDefaults?.(output);
     if (this.options.withoutDefaults) fillZeros(output, schema);
     else if (!asDeclared) fillDefaults(output, schema);
     return output;
@@ -105,14 +106,14 @@ class Reader {
     output[field.name] = value;
   }
 
-  private fieldOrMisfit(output: JsonObject, field: Field, input: unknown): void {
+  private fieldOrWrongType(output: JsonObject, field: Field, input: unknown): void {
     const depth = this.position.length;
     try {
       this.field(output, field, input, false);
     } catch (error) {
       if (!(error instanceof DeploywrightError)) throw error;
       this.position.length = depth;
-      this.options.onMisfit?.(output, field.name, this.unknown(input));
+      this.options.onWrongType?.(output, field.name, this.unknown(input));
     }
   }
 

@@ -32,7 +32,7 @@ export function readScalar(value: unknown, type: ScalarType): unknown {
     case "bytes":
       return (
         canonicalBase64(readScalar(value, "string") as string) ??
-        misfit("must be base64. Encode it, or use a field for plain text")
+        refuse("must be base64. Encode it, or use a field for plain text")
       );
     case "time":
     case "microTime":
@@ -50,12 +50,12 @@ function readAmount(value: unknown, type: ScalarType): string {
 function readTime(value: unknown, type: ScalarType): string {
   const parts = typeof value === "string" ? RFC_3339.exec(value) : null;
   const time = isDate(value) ? value.getTime() : parts ? Date.parse(parts[0]) : Number.NaN;
-  if (Number.isNaN(time)) return misfit("must be a time such as 2030-01-01T00:00:00Z");
+  if (Number.isNaN(time)) return refuse("must be a time such as 2030-01-01T00:00:00Z");
   if (type === "time") return formatTime(time);
   if (!parts) return formatMicroTime(time);
   return parts[1]?.length === 7
     ? formatTime(time).replace("Z", `${parts[1]}Z`)
-    : misfit("must be a time with six fractional digits");
+    : refuse("must be a time with six fractional digits");
 }
 
 /** Says what is there by its type alone: the value may be a Secret's. */
@@ -63,13 +63,13 @@ export function wrongType(value: unknown, expected: string): never {
   const found = Array.isArray(value) ? "a list" : typeof value === "object" ? "an object" : `a ${typeof value}`;
   const isScalar = typeof value === "number" || typeof value === "boolean";
   const advice = expected === "a string" && isScalar ? ". Put it in quotes" : "";
-  return misfit(
+  return refuse(
     typeof value === "number" && expected.includes("integer")
       ? `must be ${expected}`
       : `must be ${expected}, not ${found}${advice}`,
   );
 }
 
-function misfit(message: string): never {
+function refuse(message: string): never {
   throw new DeploywrightError("BadRequest", message);
 }

@@ -14,7 +14,21 @@ export type ScalarType =
   | "microTime";
 
 /** What is known of a value. `any` is a custom kind's body, or a field that the table lacks. */
-export type Schema = { readonly type: ScalarType } | { readonly type: "any" } | ListSchema | MapSchema | StructSchema;
+export type Schema = LeafSchema<ScalarType> | LeafSchema<"any"> | ListSchema | MapSchema | StructSchema;
+
+type LeafSchema<Type> = { readonly type: Type; readonly custom?: CustomTraits | undefined };
+
+/**
+ * Marks a schema that comes from a CRD. Such a value is kept as it was written, zeros included. It may be null, or of
+ * another type than the schema says: that is a fault for validation to find, and a stored object can have it.
+ */
+export type CustomTraits = {
+  readonly nullable: boolean;
+  /** What takes the place of a null that is not allowed. It has the defaults beneath it. */
+  readonly default: unknown;
+  /** What the schema does not describe is kept. */
+  readonly preservesUnknown: boolean;
+};
 
 export type ListSchema = {
   readonly type: "list";
@@ -23,10 +37,16 @@ export type ListSchema = {
   readonly keys: readonly string[] | undefined;
   /** managedFields tracks each member by its value. */
   readonly set: boolean;
+  readonly custom?: CustomTraits | undefined;
 };
 
 /** `atomic`: managedFields gives the whole value to one owner. */
-export type MapSchema = { readonly type: "map"; readonly value: Schema; readonly atomic: boolean };
+export type MapSchema = {
+  readonly type: "map";
+  readonly value: Schema;
+  readonly atomic: boolean;
+  readonly custom?: CustomTraits | undefined;
+};
 
 export type StructSchema = {
   readonly type: "struct";
@@ -37,9 +57,10 @@ export type StructSchema = {
   readonly managedNames: ReadonlyMap<string, Field>;
   /** The fields that have a default, in the order in which they are filled. */
   readonly defaulted: readonly Field[];
-  /** A custom kind's root: any field is expected. */
+  /** Any field is expected: the root of a kind without a schema, or an object that preserves unknown fields. */
   readonly open: boolean;
   readonly rules: TypeRules;
+  readonly custom?: CustomTraits | undefined;
 };
 
 export type Field = {
@@ -62,7 +83,7 @@ export type Field = {
 /** What the server does to one type that its OpenAPI does not say. Declare them with {@link typeRules}. */
 export type TypeRules<T = JsonObject> = {
   /** Rewrites other spellings into the stored one. It sets the value's own fields and edits nothing beneath them. */
-  readonly canonicalize?: (value: T) => void;
+  readonly beforeDefaults?: (value: T) => void;
   /** Values, or functions of the fields beside them, filled in this order. */
   readonly defaults?: Readonly<
     Record<string, ((value: T) => unknown) | string | number | boolean | JsonObject | readonly unknown[]>
@@ -95,12 +116,20 @@ export function typeRules<T = JsonObject>(rules: TypeRules<T>): TypeRules {
  */
 export type FieldTable = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
+/** What discovery says of a kind, and its root type in the field table. */
+export type Resource = {
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly hasStatus: boolean;
+  readonly type?: string;
+};
+
 /** Gives every schema and every set of rules the same properties in the same order, which keeps the walks over them fast. */
 export function uniform<S extends Schema>(schema: S): S {
-  const { type, item, keys, set, value, atomic, name, fields, managedNames, defaulted, open, rules } =
+  const { type, item, keys, set, value, atomic, name, fields, managedNames, defaulted, open, rules, custom } =
     schema as JsonObject;
-  const { canonicalize, defaults, mirrors, oneOf, onlyWhen, essential, referenced } = (rules ?? {}) as TypeRules;
-  const sameRules = { canonicalize, defaults, mirrors, oneOf, onlyWhen, essential, referenced };
+  const { beforeDefaults, defaults, mirrors, oneOf, onlyWhen, essential, referenced } = (rules ?? {}) as TypeRules;
+  const sameRules = { beforeDefaults, defaults, mirrors, oneOf, onlyWhen, essential, referenced };
   return {
     type,
     item,
@@ -114,6 +143,7 @@ export function uniform<S extends Schema>(schema: S): S {
     defaulted,
     open,
     rules: sameRules,
+    custom,
   } as unknown as S;
 }
 

@@ -1,6 +1,5 @@
 // Generated from kube-apiserver 1.34 by `pnpm generate`. Do not edit.
-import type { Resource } from "../catalog/kind.js";
-import type { FieldTable } from "./schema.js";
+import type { FieldTable, Resource } from "./schema.js";
 
 export const RESOURCES: Readonly<Record<string, Resource>> = {
   "admissionregistration.k8s.io/v1 MutatingWebhookConfiguration": { plural: "mutatingwebhookconfigurations", namespaced: false, hasStatus: false },

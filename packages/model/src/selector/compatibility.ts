@@ -1,9 +1,9 @@
 import { DeploywrightError } from "../error/error.js";
 import { quote } from "../error/printable.js";
 import { attempt, isRight, type Result } from "../error/result.js";
-import type { LabelSelector } from "../kinds/workload/workload.js";
 import { equal } from "../object/equal.js";
 import {
+  type LabelSelector,
   type LabelSelectorInput,
   readLabelSelector,
   requirementsOf,

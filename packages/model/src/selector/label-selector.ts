@@ -1,10 +1,15 @@
 import { quote } from "../error/printable.js";
 import { attempt, isLeft, type Result } from "../error/result.js";
-import type { LabelSelector } from "../kinds/workload/workload.js";
 import { getOwn, isObject } from "../object/json.js";
 import type { StringMap } from "../object/object.js";
 import { labelInteger, labelKeyProblem, labelValueProblem } from "./label-syntax.js";
 import { badSelector, checkSelectorText } from "./selector-text.js";
+
+/** A label selector in the structured form that objects hold. */
+export type LabelSelector = {
+  matchLabels?: StringMap;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+};
 
 /** A label selector in either form that objects hold: structured, or a Service's or ReplicationController's map. */
 export type LabelSelectorInput =

@@ -1,8 +1,7 @@
 import { quote } from "../error/printable.js";
 import { attempt, type Result } from "../error/result.js";
-import type { LabelSelector } from "../kinds/workload/workload.js";
 import { setOwn } from "../object/json.js";
-import { type LabelRequirement, requirementProblem } from "./label-selector.js";
+import { type LabelRequirement, type LabelSelector, requirementProblem } from "./label-selector.js";
 import { badSelector, checkSelectorText } from "./selector-text.js";
 
 const TOKEN = /!=|==|[=!(),<>]|[^=!(),<> \t\r\n]+/g;

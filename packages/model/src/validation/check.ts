@@ -1,10 +1,21 @@
 import { quote } from "../error/printable.js";
 import type { Position } from "../schema/read.js";
 
-/** One thing that the server would refuse. */
-export type Violation = {
+/** The server's words for a fault. */
+export type FaultReason =
+  `FieldValue${"Invalid" | "Required" | "Forbidden" | "Duplicate" | "NotSupported" | "NotFound" | "TooLong" | "TooMany" | "TypeInvalid"}`;
+
+/** What the server gives as the field of a fault that has none. */
+export const NO_FIELD = "<nil>";
+
+/** One thing that the server would refuse, before it is given a path. */
+export type Finding = {
   readonly position: Position;
+  readonly reason: FaultReason;
+  /** It continues the field's name: "must be at least 1". */
   readonly message: string;
+  /** The message stands alone instead, as a CEL rule's does. */
+  readonly isSentence?: boolean;
   readonly immutable: boolean;
   /** Where the server reports it, if not at `position`. */
   readonly serverField?: string | undefined;
@@ -13,43 +24,64 @@ export type Violation = {
 /** A place in an object under validation. Its path is worked out only when something fails. */
 export class Check {
   constructor(
-    private readonly violations: Violation[],
+    private readonly findings: Finding[],
     private readonly parent?: Check,
     private readonly step?: string | number,
   ) {}
 
   at(...steps: (string | number)[]): Check {
     return steps.length === 1
-      ? new Check(this.violations, this, steps[0])
+      ? new Check(this.findings, this, steps[0])
       : steps.reduce<Check>((parent, step) => parent.at(step), this);
   }
 
-  /** Reports the problem, if there is one. */
+  /** Reports the problem, if there is one, as an invalid value. */
   fail(message: string | undefined, serverField?: string): void {
-    if (message !== undefined)
-      this.violations.push({ position: this.position(), message, immutable: false, serverField });
+    if (message !== undefined) this.report("FieldValueInvalid", message, serverField);
+  }
+
+  missing(message = "is required", serverField?: string): void {
+    this.report("FieldValueRequired", message, serverField);
+  }
+
+  forbidden(message: string, serverField?: string): void {
+    this.report("FieldValueForbidden", message, serverField);
+  }
+
+  report(reason: FaultReason, message: string, serverField?: string): void {
+    this.findings.push({ position: this.position(), reason, message, immutable: false, serverField });
   }
 
   /** Reports a change that no update can make. */
-  immutable(serverField?: string, message = "is immutable"): void {
-    this.violations.push({ position: this.position(), message, immutable: true, serverField });
+  immutable(serverField?: string, message = "is immutable", reason: FaultReason = "FieldValueInvalid"): void {
+    this.findings.push({ position: this.position(), reason, message, immutable: true, serverField });
+  }
+
+  /** Reports what another walk found beneath this place. */
+  add(finding: Finding): void {
+    this.findings.push({ ...finding, position: [...this.position(), ...finding.position] });
+  }
+
+  /** Whether such a fault has been found anywhere in the object. */
+  hasFound(isSought: (finding: Finding) => boolean): boolean {
+    return this.findings.some(isSought);
   }
 
   /** Runs some checks, and says whether they found nothing. */
   passes(checks: () => void): boolean {
-    const before = this.violations.length;
+    const before = this.findings.length;
     checks();
-    return this.violations.length === before;
+    return this.findings.length === before;
   }
 
   required(field: string, value: unknown): void {
-    if (value === undefined || value === "") this.at(field).fail("is required");
+    if (value === undefined || value === "") this.at(field).missing();
   }
 
   /** The checks below pass when the field is absent. */
   oneOf(field: string, value: string | undefined, allowed: readonly string[]): void {
     if (value !== undefined && !allowed.includes(value))
-      this.at(field).fail(`must be one of ${allowed.join(", ")}, not ${quote(value)}`);
+      this.at(field).report("FieldValueNotSupported", `must be one of ${allowed.join(", ")}, not ${quote(value)}`);
   }
 
   atLeast(field: string, value: number | undefined, least: number): void {
@@ -68,13 +100,13 @@ export class Check {
 
   each<Item>(field: string, items: readonly Item[] | undefined, checkItem: (item: Item, check: Check) => void): void {
     if (items === undefined) return;
-    const list = new Check(this.violations, this, field);
-    items.forEach((item, index) => checkItem(item, new Check(this.violations, list, index)));
+    const list = new Check(this.findings, this, field);
+    items.forEach((item, index) => checkItem(item, new Check(this.findings, list, index)));
   }
 
   /** Reports a value that was seen before, and remembers it. */
   unique(field: string, value: string, seen: Set<string>): void {
-    if (seen.has(value)) this.at(field).fail(`${quote(value)} is used twice`);
+    if (seen.has(value)) this.at(field).report("FieldValueDuplicate", `${quote(value)} is used twice`);
     seen.add(value);
   }
 

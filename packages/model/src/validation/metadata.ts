@@ -1,17 +1,17 @@
-import type { Kind } from "../catalog/kind.js";
 import { quote } from "../error/printable.js";
-import type { LabelSelector } from "../kinds/workload/workload.js";
 import type { ObjectMeta, StringMap } from "../object/object.js";
 import { utf8Length } from "../schema/base64.js";
+import type { LabelSelector } from "../selector/label-selector.js";
 import { labelKeyProblem, labelValueProblem } from "../selector/label-syntax.js";
 import type { Check } from "./check.js";
 import { dnsLabelProblem, dnsSubdomainProblem } from "./names.js";
 
+const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"];
 const ANNOTATIONS_LIMIT = 256 * 1024;
 
-export function validateMetadata(metadata: ObjectMeta, kind: Kind, check: Check): void {
-  if (metadata.name) check.text("name", metadata.name, kind.nameProblem ?? dnsSubdomainProblem);
-  else check.at("name").fail("is required");
+export function validateMetadata(metadata: ObjectMeta, check: Check, nameProblem = dnsSubdomainProblem): void {
+  if (metadata.name) check.text("name", metadata.name, nameProblem);
+  else check.at("name").missing();
   check.text("namespace", metadata.namespace, dnsLabelProblem);
   validateLabels(metadata.labels, check.at("labels"));
   validateAnnotations(metadata.annotations, check.at("annotations"));
@@ -42,16 +42,17 @@ export function validateAnnotations(annotations: StringMap | undefined, check: C
     if (problem) check.fail(`has a bad key ${quote(key)}: ${problem}`);
     size += key.length + utf8Length(annotations[key] as string);
   }
-  if (size > ANNOTATIONS_LIMIT) check.fail(`may hold at most ${ANNOTATIONS_LIMIT} bytes`);
+  if (size > ANNOTATIONS_LIMIT) check.report("FieldValueTooLong", `may hold at most ${ANNOTATIONS_LIMIT} bytes`);
 }
 
 export function validateLabelSelector(selector: LabelSelector | undefined, check: Check): void {
   validateLabels(selector?.matchLabels, check.at("matchLabels"));
   check.each("matchExpressions", selector?.matchExpressions, ({ key, operator, values }, at) => {
-    at.oneOf("operator", operator, ["In", "NotIn", "Exists", "DoesNotExist"]);
-    if ((operator === "In" || operator === "NotIn") && !values) at.at("values").fail(`is required with ${operator}`);
+    if (!OPERATORS.includes(operator))
+      at.at("operator").fail(`must be one of ${OPERATORS.join(", ")}, not ${quote(operator ?? "")}`);
+    if ((operator === "In" || operator === "NotIn") && !values) at.at("values").missing(`is required with ${operator}`);
     if ((operator === "Exists" || operator === "DoesNotExist") && values)
-      at.at("values").fail(`must be empty with ${operator}`);
+      at.at("values").forbidden(`must be empty with ${operator}`);
     at.text("key", key, labelKeyProblem);
   });
 }

@@ -2,9 +2,9 @@ import {
   groupOf,
   isObject,
   type Kind,
-  kindOf,
   type KubeObject,
   type ObjectMeta,
+  servedKindOf,
   withDefaults,
 } from "@deploywright/model";
 import type { Propagation } from "@deploywright/operations";
@@ -105,8 +105,7 @@ function nullMetrics({ apiVersion, status }: KubeObject): void {
 
 export function serverRulesOf({ apiVersion, kind }: { apiVersion: string; kind: string }): ServerRules {
   // Rules are written against a checked shape, which a version that we do not know lacks.
-  const { namespaced, servedAsCustom } = kindOf(apiVersion, kind);
-  if (namespaced === undefined || servedAsCustom) return CUSTOM;
+  if (servedKindOf(apiVersion, kind).isCustom) return CUSTOM;
   return RULES.get(`${groupOf(apiVersion)}/${kind}`) ?? {};
 }
 

@@ -38,7 +38,7 @@ export const service: ServerRules<Service> = {
       for (const field of fields) if (equal(spec[field], old[field])) delete spec[field];
     }
     if (!isLoadBalancer(spec)) next.status = { ...(next.status as object), loadBalancer: {} };
-    kindOf(next.apiVersion, next.kind).assume?.(next);
+    kindOf(next.apiVersion, next.kind).onCreate?.(next);
   },
 };
 

@@ -65,7 +65,7 @@ async function prepare(store: Store, request: WriteRequest): Promise<KubeObject>
   const status = emptyStatusOf(kind);
   if (status) object.status = status;
   dropGatedFields(object, kind);
-  kind.assume?.(object);
+  kind.onCreate?.(object);
   serverRulesOf(object).prepareCreate?.(object, request);
   return object;
 }

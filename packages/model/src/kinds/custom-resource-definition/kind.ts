@@ -14,7 +14,7 @@ export const customResourceDefinition = kindRules<KubeObject>({
   // Deleting it deletes every object of its kind.
   neverRecreate: true,
 
-  declare({ spec }) {
+  afterRead({ spec }) {
     if (!isObject(spec) || !Array.isArray(spec.versions)) return;
     for (const version of spec.versions)
       if (isObject(version) && isObject(version.schema)) respell(version.schema.openAPIV3Schema);

@@ -146,7 +146,7 @@ export const deploymentConfig = kindRules<DeploymentConfig>({
     "openshift.RecreateParams": { defaults: { timeoutSeconds: 600 } },
     "openshift.RollingParams": typeRules<RollingParams>({
       // Each bound's default depends on whether the other was stated, which is lost once either is filled in.
-      canonicalize(params) {
+      beforeDefaults(params) {
         const { maxSurge, maxUnavailable } = params;
         params.maxSurge ??= otherBound(maxUnavailable);
         params.maxUnavailable ??= otherBound(maxSurge);
@@ -161,17 +161,17 @@ export const deploymentConfig = kindRules<DeploymentConfig>({
     }),
     "openshift.Hook": { oneOf: ["execNewPod", "tagImages"], essential: ["execNewPod", "tagImages"] },
     "openshift.ImageChangeParams": typeRules<ImageChangeParams>({
-      canonicalize(params) {
+      beforeDefaults(params) {
         if (params.from) params.from = asStreamTag(params.from);
       },
     }),
   },
-  declare,
-  adopt,
+  afterRead,
+  beforeMerge,
   validate: validateConfig,
 });
 
-function declare(config: DeploymentConfig): void {
+function afterRead(config: DeploymentConfig): void {
   const { spec } = config;
   if (!spec) return;
   const labels = spec.template?.metadata?.labels;
@@ -187,7 +187,7 @@ function declare(config: DeploymentConfig): void {
 }
 
 /** A manifest names a placeholder where a trigger supplies the image. Sending it again would start two more rollouts. */
-function adopt(declared: DeploymentConfig, live: DeploymentConfig): void {
+function beforeMerge(declared: DeploymentConfig, live: DeploymentConfig): void {
   if (!declared.spec?.template || !live.spec?.template) return;
   spellOutNamespaces(declared);
   const [triggers, liveTriggers] = [imageTriggersOf(declared), imageTriggersOf(live)];

@@ -31,7 +31,7 @@ export const horizontalPodAutoscalerV1 = kindRules<Autoscaler>({
   kind: "HorizontalPodAutoscaler",
   types: { "autoscaling.HorizontalPodAutoscalerSpec": { defaults: { minReplicas: 1 } } },
 
-  declare({ metadata, spec }) {
+  afterRead({ metadata, spec }) {
     const hasOtherMetrics = metadata.annotations?.["autoscaling.alpha.kubernetes.io/metrics"] !== undefined;
     if (spec && !hasOtherMetrics) spec.targetCPUUtilizationPercentage ??= 80;
   },

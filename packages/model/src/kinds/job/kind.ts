@@ -51,7 +51,7 @@ export const job = kindRules<Job>({
   types: {
     ...JOB_TEMPLATE_TYPES,
     "batch.JobSpec": typeRules<JobSpec>({
-      canonicalize(spec) {
+      beforeDefaults(spec) {
         if (spec.parallelism === undefined) spec.completions ??= 1;
       },
       defaults: {
@@ -65,7 +65,7 @@ export const job = kindRules<Job>({
     }),
   },
 
-  declare({ metadata, spec }) {
+  afterRead({ metadata, spec }) {
     const labels = spec?.template?.metadata?.labels;
     if (labels) metadata.labels ??= { ...labels };
   },

@@ -10,11 +10,11 @@ export const namespace = kindRules<Namespace>({
   neverRecreate: true,
   nameProblem: dnsLabelProblem,
 
-  declare({ metadata }) {
+  afterRead({ metadata }) {
     if (metadata.name) (metadata.labels ??= {})["kubernetes.io/metadata.name"] = metadata.name;
   },
 
-  assume({ spec }) {
+  onCreate({ spec }) {
     if (!spec.finalizers?.includes("kubernetes")) spec.finalizers = [...(spec.finalizers ?? []), "kubernetes"];
   },
 

@@ -29,7 +29,7 @@ export const persistentVolumeClaim = kindRules<Claim>({
   neverRecreate: true,
   types: {
     PersistentVolumeClaimSpec: typeRules<Spec>({
-      canonicalize(spec) {
+      beforeDefaults(spec) {
         // The server ignores any other source unless dataSourceRef names it.
         if (
           !spec.dataSourceRef &&
@@ -45,11 +45,11 @@ export const persistentVolumeClaim = kindRules<Claim>({
     }),
   },
 
-  declare({ spec }) {
+  afterRead({ spec }) {
     if (spec?.volumeName === "") delete spec.volumeName;
   },
 
-  assume({ metadata }) {
+  onCreate({ metadata }) {
     if (!metadata.finalizers?.includes(PROTECTION)) metadata.finalizers = [...(metadata.finalizers ?? []), PROTECTION];
   },
 
@@ -67,7 +67,7 @@ export const persistentVolumeClaim = kindRules<Claim>({
     if (storageOf(spec) <= 0n)
       check
         .at("resources", "requests", "storage")
-        .fail("is required, and must be above zero", "spec.resources[storage]");
+        .missing("is required, and must be above zero", "spec.resources[storage]");
     check.oneOf("volumeMode", spec.volumeMode as string, ["Filesystem", "Block"]);
   },
 

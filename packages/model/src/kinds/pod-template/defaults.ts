@@ -15,7 +15,7 @@ const PROFILE = { onlyWhen: { localhostProfile: (profile: JsonObject) => profile
 /** What the server does to a pod template and to everything in it. */
 export const POD_TYPES: RulesByType = {
   PodSpec: typeRules<PodSpec>({
-    canonicalize(spec) {
+    beforeDefaults(spec) {
       if (spec.serviceAccount === undefined) return;
       spec.serviceAccountName ||= spec.serviceAccount as string;
       delete spec.serviceAccount;
@@ -65,7 +65,7 @@ export const POD_TYPES: RulesByType = {
   GRPCAction: { defaults: { service: "" } },
 
   Volume: {
-    canonicalize(volume) {
+    beforeDefaults(volume) {
       if (Object.keys(volume).every((field) => field === "name")) volume.emptyDir = {};
     },
     oneOf: VOLUME_SOURCES,

@@ -12,7 +12,7 @@ export const pod = kindRules<Pod>({
   types: POD_TYPES,
 
   // A pod gets these; a template does not.
-  declare({ spec }) {
+  afterRead({ spec }) {
     if (!spec) return;
     spec.enableServiceLinks ??= true;
     for (const { resources, ports } of allContainers(spec)) {

@@ -19,7 +19,7 @@ function roleRules(kind: "Role" | "ClusterRole"): KindRules {
     kind,
 
     // The controller manager writes an aggregated role's rules.
-    declare(role) {
+    afterRead(role) {
       if (role.aggregationRule && role.rules?.length === 0) delete role.rules;
     },
     carryOver(next, live) {

@@ -10,7 +10,7 @@ export const replicationController = kindRules<ReplicationController>({
   templatePath: SPEC_TEMPLATE,
   types: { ...POD_TYPES, ReplicationControllerSpec: { defaults: { replicas: 1 } } },
 
-  declare({ metadata, spec }) {
+  afterRead({ metadata, spec }) {
     const labels = spec?.template?.metadata?.labels;
     if (!labels) return;
     spec.selector ??= { ...labels };

@@ -25,7 +25,7 @@ export const secret = kindRules<Secret>({
   storedAs: { stringData: "data" },
   types: {
     Secret: typeRules<Secret>({
-      canonicalize(object) {
+      beforeDefaults(object) {
         if (!object.stringData) return;
         object.data = { ...object.data };
         for (const [key, text] of Object.entries(object.stringData)) setOwn(object.data, key, encodeBase64(text));
@@ -45,7 +45,7 @@ export const secret = kindRules<Secret>({
   validate({ data, type = "" }, check) {
     validateSize(validateKeys(data, decodedLength, check.at("data")), check);
     for (const key of getOwn(REQUIRED_KEYS, type) ?? []) {
-      if (getOwn(data, key) === undefined) check.at("data", key).fail(`is required for the type ${type}`);
+      if (getOwn(data, key) === undefined) check.at("data", key).missing(`is required for the type ${type}`);
     }
   },
 

@@ -6,7 +6,7 @@ export const serviceAccount = kindRules<KubeObject & { secrets?: { name?: string
   kind: "ServiceAccount",
 
   // The server keeps only the name of each reference.
-  declare(account) {
+  afterRead(account) {
     if (account.secrets) account.secrets = account.secrets.map(({ name }) => (name ? { name } : {}));
   },
 });

@@ -45,7 +45,7 @@ export const service = kindRules<Service>({
   nameProblem: (name) => dnsLabelProblem(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined),
   types: {
     ServiceSpec: typeRules<Spec>({
-      canonicalize(spec) {
+      beforeDefaults(spec) {
         if (!isSticky(spec)) delete spec.sessionAffinityConfig;
         if (!hasAddress(spec)) delete spec.internalTrafficPolicy;
       },
@@ -60,7 +60,7 @@ export const service = kindRules<Service>({
       onlyWhen: { ...ALLOWED_WHEN, sessionAffinityConfig: isSticky, internalTrafficPolicy: hasAddress },
     }),
     ServicePort: typeRules<Port>({
-      canonicalize(port) {
+      beforeDefaults(port) {
         if (port.targetPort === 0 || port.targetPort === "") delete port.targetPort;
       },
       defaults: { protocol: "TCP", targetPort: (port) => port.port },
@@ -69,7 +69,7 @@ export const service = kindRules<Service>({
     ClientIPConfig: { defaults: { timeoutSeconds: 10800 } },
   },
 
-  declare({ spec }) {
+  afterRead({ spec }) {
     // Manifests write `clusterIP: ""` or `nodePort: 0` to ask for an allocation, not to forbid one.
     if (spec?.clusterIP === "") delete spec.clusterIP;
     if (spec?.healthCheckNodePort === 0) delete spec.healthCheckNodePort;
@@ -77,7 +77,7 @@ export const service = kindRules<Service>({
     for (const port of spec?.ports ?? []) if (port.nodePort === 0) delete port.nodePort;
   },
 
-  assume({ spec }) {
+  onCreate({ spec }) {
     if (!hasAddress(spec)) return;
     if (spec.clusterIP) spec.clusterIPs ??= [spec.clusterIP];
     const anyFamily = spec.clusterIP === "None" && !spec.selector;
@@ -161,7 +161,7 @@ function carryNodePorts(spec: Spec, live: Spec, declared: readonly Port[]): void
 function validatePorts(spec: Spec, check: Check): void {
   const [names, keys] = [new Set<string>(), new Set<string>()];
   check.each("ports", spec.ports, (port, at) => {
-    if (spec.ports?.length !== 1 && !port.name) at.at("name").fail("is required when there are several ports");
+    if (spec.ports?.length !== 1 && !port.name) at.at("name").missing("is required when there are several ports");
     at.text("name", port.name, dnsLabelProblem);
     if (port.name) at.unique("name", port.name, names);
     at.between("port", port.port, 1, 65535);

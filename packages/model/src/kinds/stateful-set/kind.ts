@@ -34,7 +34,7 @@ export const statefulSet = kindRules<StatefulSet>({
       defaults: { whenDeleted: "Retain", whenScaled: "Retain" },
     },
     PersistentVolumeClaim: {
-      canonicalize(claim) {
+      beforeDefaults(claim) {
         claim.apiVersion = "v1";
         claim.kind = "PersistentVolumeClaim";
       },

@@ -30,7 +30,7 @@ export function validateWorkload(spec: WorkloadSpec, check: Check, moreVolumes?:
   const { selector, template } = spec;
   for (const count of ["replicas", "minReadySeconds"] as const) check.atLeast(count, spec[count], 0);
   if (!selector?.matchLabels && !selector?.matchExpressions)
-    check.at("selector").fail("is required, and may not be empty");
+    check.at("selector").missing("is required, and may not be empty");
   else validateSelectsTemplate(selector, template, check);
   validatePodTemplate(template, check.at("template"), moreVolumes);
   const pod = check.at("template", "spec");

@@ -1,11 +1,8 @@
 import type { Condition, ObjectMeta, StringMap } from "../../object/object.js";
 import type { PodTemplate } from "../pod-template/pod.js";
+import type { LabelSelector } from "../../selector/label-selector.js";
 
-/** A label selector in the structured form that objects hold. */
-export type LabelSelector = {
-  matchLabels?: StringMap;
-  matchExpressions?: { key: string; operator: string; values?: string[] }[];
-};
+export type { LabelSelector };
 
 /** A count of pods, or a percentage such as "25%". */
 export type IntOrPercent = number | string;

@@ -5,7 +5,7 @@ import { deploymentConfigCrds } from "deploywright";
 import { parse } from "yaml";
 
 test("the files in crds/ hold the exported definitions", () => {
-  const folder = join(__dirname, "../../../../crds");
+  const folder = join(__dirname, "../../../crds");
   expect(readdirSync(folder).map((name) => parse(readFileSync(join(folder, name), "utf8")))).toEqual(
     deploymentConfigCrds,
   );

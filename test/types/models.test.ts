@@ -1,4 +1,4 @@
-// What users write must compile without a cast. docs/controllers.md has a sample of it that CI type-checks.
+// What users write must compile without a cast. `pnpm typecheck` reads this folder, tests included.
 import { expect, test } from "@jest/globals";
 import type { KubernetesObject, V1Condition, V1ConfigMap } from "@kubernetes/client-node" with {
   "resolution-mode": "import",

@@ -21,6 +21,7 @@ export type {
   TypedPorts,
   Watcher,
   WatchEvent,
+  WatchHealth,
   WatchOptions,
   WriteOptions,
 } from "@deploywright/operations";

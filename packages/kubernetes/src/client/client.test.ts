@@ -8,7 +8,7 @@ import { createKubernetesClient } from "./client.js";
 
 const ref = { apiVersion: "v1", kind: "ConfigMap", namespace: "ns", name: "a" };
 const object = { apiVersion: "v1", kind: "ConfigMap", metadata: { namespace: "ns", name: "a" } };
-const echo: Handler = ({ body }, response) => reply(response, 200, body || object);
+const echo: Handler = ({ body }, response) => reply(response, 200, body.metadata ? body : object);
 const status = (code: number, reason: string, message = reason, details = {}) => ({
   kind: "Status",
   code,
@@ -105,6 +105,69 @@ describe("requests", () => {
   });
 });
 
+describe("patches and dry runs", () => {
+  test.each([
+    [{ type: "merge" }, "merge-patch+json", "?fieldManager=deploywright-client"],
+    [
+      { type: "strategic", force: false, subresource: "status" },
+      "strategic-merge-patch+json",
+      "/status?fieldManager=deploywright-client",
+    ],
+    [{ type: "apply", force: true, fieldManager: "me" }, "apply-patch+yaml", "?fieldManager=me&force=true"],
+  ] as const)("a patch with %j is sent as it is", async (options, contentType, tail) => {
+    const { client, sent } = await mockKubernetes(echo);
+    expect(await client.patch(ref, { data: { gone: null } }, options)).toEqual(object);
+    expect(sent()).toMatchObject([
+      {
+        method: "PATCH",
+        path: `/api/v1/namespaces/ns/configmaps/a${tail}`,
+        headers: { "content-type": `application/${contentType}` },
+        body: { data: { gone: null } },
+      },
+    ]);
+  });
+
+  test.each([
+    [{}, undefined, "type"],
+    [{}, { type: "json" }, "body"],
+    [[], { type: "merge" }, "body"],
+    [{}, { type: "merge", subresource: "../b" }, "subresource"],
+  ])("a patch of %j with %j is not sent", async (body, options, field) => {
+    const { client, sent } = await mockKubernetes(echo);
+    await expect(client.patch(ref, body, options as never)).rejects.toMatchObject({ reason: "BadRequest", field });
+    expect(sent()).toEqual([]);
+  });
+
+  test("a dry run gives the server's object and warnings", async () => {
+    const { client, sent } = await mockKubernetes((_, response) =>
+      reply(response, 200, object, { warning: '299 - "old"' }),
+    );
+    expect(await client.dryRun("update", object)).toEqual({ object, warnings: ["old"] });
+    expect(sent()).toMatchObject([{ method: "PUT", path: "/api/v1/namespaces/ns/configmaps/a?dryRun=All" }]);
+  });
+
+  test("a lost patch is a lost write, and a lost dry run is not", async () => {
+    const { client, sent } = await mockKubernetes(({ socket }) => socket.destroy());
+    await expect(client.patch(ref, [], { type: "json" })).rejects.toMatchObject({ reason: "UnknownOutcome" });
+    expect(sent()).toHaveLength(1);
+    await expect(client.dryRun("create", object)).rejects.toMatchObject({ reason: "ServiceUnavailable" });
+  });
+
+  test.each([
+    ["merge", { stringData: { a: "hunter2" } }],
+    ["json", [{ op: "add", path: "/data/a", value: btoa("hunter2") }]],
+  ] as const)("the refusal of a %s patch keeps its causes, without a Secret's values", async (type, body) => {
+    const cause = { field: "data", reason: "FieldValueInvalid", message: "hunter2 is weak" };
+    const { client } = await mockKubernetes((_, response) =>
+      reply(response, 422, status(422, "Invalid", "hunter2 is weak", { causes: [cause] })),
+    );
+    await expect(client.patch({ ...ref, kind: "Secret" }, body, { type })).rejects.toMatchObject({
+      message: "Secret ns/a: [redacted] is weak",
+      causes: [{ ...cause, message: "[redacted] is weak" }],
+    });
+  });
+});
+
 describe("discovery", () => {
   test("an absent object is undefined, and an unknown kind is an error until it is served", async () => {
     const { client, server } = await mockKubernetes((_, response) =>
@@ -112,7 +175,8 @@ describe("discovery", () => {
     );
     expect(await client.get(ref)).toBeUndefined();
     await expect(client.get({ ...ref, kind: "Widget" })).rejects.toMatchObject({ reason: "UnknownKind" });
-    server.handle = (_, response) => reply(response, 200, { resources: [{ name: "widgets", kind: "Widget" }] });
+    const resources = [{ name: "widgets", kind: "Widget" }];
+    server.handle = ({ path }, response) => reply(response, 200, path === "/api/v1" ? { resources } : object);
     await client.get({ ...ref, kind: "Widget" });
     expect(server.requests.at(-1)!.path).toBe("/api/v1/widgets/a");
   });
@@ -244,7 +308,7 @@ describe("what the server says", () => {
   test("warnings go to the logger", async () => {
     const warning = ['299 - "unknown field \\"a, b\\""', Buffer.from('299 - "déprécié"').toString("latin1")];
     const { client, logger } = await mockKubernetes((_, response) =>
-      response.writeHead(200, { warning }).end(Buffer.from("{}")),
+      response.writeHead(200, { warning }).end(Buffer.from(JSON.stringify(object))),
     );
     await client.create(object);
     expect(logger.warn.mock.calls).toEqual([

@@ -1,4 +1,4 @@
-import { DeploywrightError, isObject } from "@deploywright/model";
+import { DeploywrightError, isObject, type JsonObject } from "@deploywright/model";
 import { unknownKind } from "@deploywright/operations";
 import type { Call } from "@deploywright/transport";
 import type { Connection } from "../connection/connection.js";
@@ -42,17 +42,27 @@ export class Discovery {
   private async fetch(apiVersion: string): Promise<Kinds> {
     const path = groupPath(apiVersion);
     const reply = await this.connection.read({ method: "GET", path, subject: apiVersion });
-    const { resources } = reply.status === 404 ? { resources: [] } : readReply(reply, "get");
+    const { resources } = reply.status === 404 ? { resources: [] } : readReply(reply, { verb: "get" });
     if (!Array.isArray(resources) && resources !== null) {
       throw new DeploywrightError("InternalError", `${this.connection.server} lists no resources at ${path}`);
     }
-    const kinds: Kinds = new Map();
-    for (const entry of (resources ?? []) as unknown[]) {
-      const { name, kind, namespaced } = isObject(entry) ? entry : {};
-      if (typeof name !== "string" || typeof kind !== "string" || name.includes("/") || kinds.has(kind)) continue;
-      kinds.set(kind, { groupPath: path, plural: name, namespaced: namespaced === true });
-    }
+    const kinds = kindsOf(path, ((resources ?? []) as unknown[]).filter(isObject));
     this.known.set(apiVersion, kinds);
     return kinds;
   }
+}
+
+/** Of two resources of one kind, the one that can be read is where objects are stored. The other only answers a POST. */
+function kindsOf(groupPath: string, entries: JsonObject[]): Kinds {
+  const canGet = ({ verbs }: JsonObject): boolean => Array.isArray(verbs) && verbs.includes("get");
+  const names = entries.map(({ name }) => String(name));
+  const kinds: Kinds = new Map();
+  for (const { name, kind, namespaced } of [...entries.filter(canGet), ...entries]) {
+    if (typeof name !== "string" || typeof kind !== "string" || name.includes("/") || kinds.has(kind)) continue;
+    const subresources = names
+      .filter((other) => other.startsWith(`${name}/`))
+      .map((other) => other.slice(name.length + 1));
+    kinds.set(kind, { groupPath, plural: name, namespaced: namespaced === true, subresources });
+  }
+  return kinds;
 }

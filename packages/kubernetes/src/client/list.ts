@@ -5,7 +5,7 @@ import { collectionPath, queryString } from "./paths.js";
 
 /** One page of a list. */
 export async function list(api: Api, query: Query, options: ListOptions = {}): Promise<Page> {
-  const body = await api.call("list", query, options.signal, (resource) => {
+  const { body } = await api.call({ verb: "list", target: query, signal: options.signal }, (resource) => {
     const { labelSelector, fieldSelector } = query;
     const { limit, resourceVersion } = options;
     // A token names its own snapshot, and "0" means any.

@@ -2,7 +2,7 @@ import { DeploywrightError } from "@deploywright/model";
 import { checkedSegment } from "@deploywright/operations";
 
 /** What discovery says of a kind. */
-export type Resource = { groupPath: string; plural: string; namespaced: boolean };
+export type Resource = { groupPath: string; plural: string; namespaced: boolean; subresources: string[] };
 
 export function groupPath(apiVersion: string): string {
   return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
@@ -21,8 +21,13 @@ export function homePath(resource: Resource, namespace: string | undefined): str
   throw new DeploywrightError("Invalid", `${field} is required, since the kind is namespaced`, { field });
 }
 
-export function objectPath(resource: Resource, { namespace, name }: { namespace?: string; name?: string }): string {
-  return `${homePath(resource, namespace)}/${segment(name, "metadata.name")}`;
+export function objectPath(
+  resource: Resource,
+  { namespace, name }: { namespace?: string; name?: string },
+  subresource?: string,
+): string {
+  const path = `${homePath(resource, namespace)}/${segment(name, "metadata.name")}`;
+  return subresource ? `${path}/${subresource}` : path;
 }
 
 /** A query string, with its `?`, of the parameters that have a value. */

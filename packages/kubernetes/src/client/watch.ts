@@ -48,7 +48,7 @@ export async function* watch(
       }
     }
   } catch (error) {
-    if (!call.cancelled) throw api.explain(error, "watch", query);
+    if (!call.cancelled) throw api.explain(error, query);
   } finally {
     call.end();
   }
@@ -100,7 +100,7 @@ async function open(
   if (status === 200) return response;
   const text = await readText(call, response);
   if (status === 404) await api.discovery.refresh(call, query.apiVersion, query.kind);
-  readReply({ status, text }, "watch");
+  readReply({ status, text }, { verb: "watch" });
   throw new DeploywrightError("InternalError", `the server answered a watch with HTTP ${status}`);
 }
 
@@ -109,7 +109,7 @@ function parseEvent(line: string): WatchEvent {
   if (isObject(event) && isObject(event.object)) {
     if (EVENT_TYPES.has(event.type) && isObject(event.object.metadata)) return event as WatchEvent;
     if (event.type === "ERROR") {
-      const error = errorOfStatus(event.object, 500, "watch");
+      const error = errorOfStatus(event.object, 500, { verb: "watch" });
       // Older servers call it Gone.
       throw error.code === 410 ? new DeploywrightError("Expired", `${error.message}. List again.`) : error;
     }

@@ -1,23 +1,31 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
-import { printable } from "@deploywright/model";
-import { DIRECT_FIELD_MANAGER, type Logger, redactSecret } from "@deploywright/operations";
+import { printable, redactSecret } from "@deploywright/model";
+import { DIRECT_FIELD_MANAGER, type Logger } from "@deploywright/operations";
 import { type Call, type Calls, dropIdleSockets, readText, send, TransportError } from "@deploywright/transport";
 import type { Access, Credentials } from "./credentials.js";
 import { parseWarnings, retryAfterMs } from "./headers.js";
 
 const MAX_THROTTLED_ATTEMPTS = 10;
+// A server that asks for no wait at all still gets one, and a longer one each time.
+const SHORTEST_PAUSE_MS = 100;
 
 /** One request to the API server. `subject` names the object in log lines. */
 export type ApiRequest = {
-  method: "GET" | "POST" | "PUT" | "DELETE";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
-  body?: object;
   subject: string;
+  /** JSON text. */
+  body?: string | undefined;
+  contentType?: string | undefined;
+  /** Whether it may change something, and so must not be sent twice. */
+  isWrite?: boolean;
+  /** The object in the body. If it is a Secret, its values stay out of what the server says. */
+  about?: object | undefined;
   /** The server packs only replies above 128 kB, which in practice are lists. */
   acceptsGzip?: boolean;
 };
 
-export type Reply = { status: number; text: string };
+export type Reply = { status: number; text: string; warnings: string[] };
 
 /** Requests to one API server. It sends one again only when that cannot apply a write twice. */
 export class Connection {
@@ -54,7 +62,8 @@ export class Connection {
 
   async request(call: Call, request: ApiRequest): Promise<Reply> {
     const response = await this.open(call, { ...request, acceptsGzip: true });
-    return { status: response.statusCode ?? 0, text: await readText(call, response) };
+    const warnings = warningsOf(response, request);
+    return { status: response.statusCode ?? 0, text: await readText(call, response), warnings };
   }
 
   /** The final response, with its body unread. */
@@ -65,7 +74,10 @@ export class Connection {
       const status = response.statusCode ?? 0;
       if (status < 400) return this.logWarnings(response, request);
 
-      const delayMs = attempt < MAX_THROTTLED_ATTEMPTS ? this.throttleMs(response, request) : Infinity;
+      // Misdirected: this connection leads to the wrong server, and so may the idle ones.
+      if (status === 421) response.once("end", () => setImmediate(dropIdleSockets, access.agent));
+      const askedMs = attempt < MAX_THROTTLED_ATTEMPTS ? this.throttleMs(response, request) : Infinity;
+      const delayMs = Math.max(askedMs, SHORTEST_PAUSE_MS * attempt);
       const mayRenew: boolean = status === 401 && !renewed;
       if (!mayRenew && delayMs >= call.remainingMs) return this.logWarnings(response, request);
 
@@ -89,8 +101,7 @@ export class Connection {
   }
 
   private async sendOnLiveSocket(call: Call, access: Access, request: ApiRequest): Promise<IncomingMessage> {
-    const { method, path } = request;
-    const body = request.body && JSON.stringify(request.body);
+    const { method, path, body, contentType = "application/json", isWrite = false } = request;
     // The server takes the default field manager from the User-Agent.
     const headers: OutgoingHttpHeaders = {
       accept: "application/json",
@@ -98,8 +109,8 @@ export class Connection {
       ...access.headers,
     };
     if (request.acceptsGzip) headers["accept-encoding"] = "gzip";
-    if (body) headers["content-type"] = "application/json";
-    const outgoing = { method, path, headers, body, isWrite: method !== "GET" };
+    if (body) headers["content-type"] = contentType;
+    const outgoing = { method, path, headers, body, isWrite };
     try {
       return await send(call, access.address, access.agent, outgoing);
     } catch (error) {
@@ -111,10 +122,12 @@ export class Connection {
     }
   }
 
-  private logWarnings(response: IncomingMessage, { subject, body }: ApiRequest): IncomingMessage {
-    for (const warning of parseWarnings(response.headers.warning)) {
-      this.logger.warn({ object: subject }, printable(redactSecret(warning, body)));
-    }
+  private logWarnings(response: IncomingMessage, request: ApiRequest): IncomingMessage {
+    for (const warning of warningsOf(response, request)) this.logger.warn({ object: request.subject }, warning);
     return response;
   }
+}
+
+function warningsOf({ headers }: IncomingMessage, { about }: ApiRequest): string[] {
+  return parseWarnings(headers.warning).map((warning) => printable(redactSecret(warning, about)));
 }

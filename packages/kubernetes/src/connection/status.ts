@@ -1,30 +1,47 @@
-import { DeploywrightError, getIn, isObject, type JsonObject } from "@deploywright/model";
-import { redactSecret, understandError, type Verb } from "@deploywright/operations";
+import { DeploywrightError, getIn, isObject, type JsonObject, redactError, redactSecret } from "@deploywright/model";
+import { understandError, type Verb } from "@deploywright/operations";
 import { parseJson, unknownOutcome } from "@deploywright/transport";
-import type { Reply } from "./connection.js";
+import type { ApiRequest, Reply } from "./connection.js";
 
 const LONGEST_QUOTED_BODY = 200;
+/** How the API server says that it lost etcd, or an aggregated server, with a request under way. */
+const LOST_BEHIND_THE_SERVER =
+  /^(?:etcdserver: (?:request timed out|leader changed)|rpc error: code = (?:Unavailable|DeadlineExceeded|Canceled)|context (?:deadline exceeded|canceled)|error trying to reach service)/;
 
-export const isWrite = (verb: Verb): boolean => verb === "create" || verb === "update" || verb === "delete";
+/** What a reply answers. With `expected`, only that object, or a Status of success, counts as the server's word. */
+export type Asked = Pick<ApiRequest, "isWrite" | "about"> & { verb: Verb; expected?: { kind: string; name?: string } };
 
-/** The object in a successful reply. Throws the server's refusal otherwise. `sent` is the object that we wrote. */
-export function readReply(reply: Reply, verb: Verb, sent?: object): JsonObject {
+/** The object in a successful reply. Throws the server's refusal otherwise. */
+export function readReply(reply: Pick<Reply, "status" | "text">, asked: Asked): JsonObject {
+  const { status } = reply;
   const body = parseJson(reply.text);
-  if (reply.status >= 400) throw refusal(reply, body, verb, sent);
-  if (reply.status < 300 && isObject(body)) return body;
-  if (reply.status < 300 && verb === "delete") return {};
-  const what = reply.status < 300 ? "a body that is not a JSON object" : "a redirect, which is not followed";
-  const message = `the server answered HTTP ${reply.status} with ${what}`;
-  if (isWrite(verb) && reply.status < 300) throw unknownOutcome(message);
+  if (status >= 400) throw refusal(reply, body, asked);
+  if (status < 300 && isObject(body) && confirms(body, asked)) return body;
+  const what = status < 300 ? "a body that is not the API server's reply" : "a redirect, which is not followed";
+  const message = `the server answered HTTP ${status} with ${what}`;
+  if (asked.isWrite && status < 300) throw unknownOutcome(message);
   throw new DeploywrightError("InternalError", `${message}. Check the KubeConfig's server.`);
 }
 
+/** A gateway's "200 OK" proves nothing. */
+function confirms({ kind, metadata, status }: JsonObject, { verb, expected }: Asked): boolean {
+  if (!expected) return true;
+  // A Binding is created without being stored.
+  if (kind === "Status") return status === "Success" && (verb === "delete" || verb === "create");
+  if (!isObject(metadata)) return false;
+  // A review has no name, and a subresource may have a kind of its own.
+  return kind === expected.kind || (expected.name !== undefined && metadata.name === expected.name);
+}
+
 /** The error in a Status. It has no `cause`, since the Status may quote a Secret. */
-export function errorOfStatus(status: JsonObject, httpCode: number, verb: Verb, sent?: object): DeploywrightError {
+export function errorOfStatus(status: JsonObject, httpCode: number, { verb, about }: Asked): DeploywrightError {
   const understood = understandError({ body: { ...status, kind: "Status" }, code: httpCode }, verb);
-  const { reason, code, field } = understood as DeploywrightError;
+  const { reason, code, retryable, field, causes } = understood as DeploywrightError;
   const message = typeof status.message === "string" ? status.message : `HTTP ${code}`;
-  return new DeploywrightError(reason, redactSecret(message, sent), { code, field });
+  return redactError(
+    new DeploywrightError(reason, message, { code, retryable, field, causes }),
+    about,
+  ) as DeploywrightError;
 }
 
 /** Whether a 404 is about an object, rather than about a URL that the server does not serve. */
@@ -32,12 +49,24 @@ export function namesAnObject(reply: Reply): boolean {
   return getIn(parseJson(reply.text), ["details", "name"]) !== undefined;
 }
 
-function refusal({ status, text }: Reply, body: unknown, verb: Verb, sent?: object): DeploywrightError {
-  const isStatus = isObject(body) && (body.kind === "Status" || "reason" in body || "message" in body);
-  const quoted = () => `HTTP ${status} ${redactSecret(text, sent).trim().slice(0, LONGEST_QUOTED_BODY)}`.trim();
-  const error = errorOfStatus(isStatus ? body : { message: quoted() }, status, verb, sent);
-  // A gateway that lost the server, or a server that gave up waiting for etcd, does not know either.
-  const undecided = status === 502 || status === 504 || error.reason === "ServerTimeout";
-  const etcdTimedOut = status === 500 && error.message.startsWith("etcdserver: request timed out");
-  return isWrite(verb) && (undecided || etcdTimedOut) ? unknownOutcome(error.message) : error;
+/** Whether a body is an API server's refusal, rather than the page of something in front of it. */
+export function isStatus(body: unknown): body is JsonObject {
+  return isObject(body) && (body.kind === "Status" || body.status === "Failure" || typeof body.reason === "string");
+}
+
+function refusal({ status, text }: Pick<Reply, "status" | "text">, body: unknown, asked: Asked): DeploywrightError {
+  if (!isStatus(body)) return refusalOfGateway(status, text, asked);
+  const error = errorOfStatus(body, status, asked);
+  const gaveUp = status === 502 || status === 504 || error.reason === "ServerTimeout";
+  const isUndecided = gaveUp || (status >= 500 && LOST_BEHIND_THE_SERVER.test(error.message));
+  return asked.isWrite && isUndecided ? unknownOutcome(error.message) : error;
+}
+
+/** A gateway has not judged the object, so its refusal is not final. If it failed, it may have passed the request on. */
+function refusalOfGateway(code: number, text: string, asked: Asked): DeploywrightError {
+  const message = `HTTP ${code} ${redactSecret(text, asked.about).trim().slice(0, LONGEST_QUOTED_BODY)}`.trim();
+  if (asked.isWrite && code >= 500) return unknownOutcome(message);
+  // Callers would take NotFound and AlreadyExists for facts about the object.
+  if (code === 404 || code === 409) return new DeploywrightError("ServiceUnavailable", message);
+  return new DeploywrightError(errorOfStatus({}, code, asked).reason, message, { code, retryable: code !== 413 });
 }

@@ -4,6 +4,7 @@ import {
   type KubeObject,
   type ObjectInput,
   type Query,
+  redactError,
   type Ref,
   toWire,
 } from "@deploywright/model";
@@ -18,7 +19,6 @@ import {
   type TypedPorts,
   type WriteOptions,
 } from "../port/ports.js";
-import { isSecret, redactSecret } from "../port/redact.js";
 import { aboutTarget, assertTarget, checkedSegment, type Target, unknownKind } from "../port/target.js";
 import { intercept, type KubernetesObjectApiLike } from "./interception.js";
 import { toModelSpelling, toWireSpelling } from "./spelling.js";
@@ -134,12 +134,9 @@ async function run<T>(
     return await call();
   } catch (thrown) {
     signal?.throwIfAborted();
-    const error = understandError(thrown, verb);
+    const error = redactError(understandError(thrown, verb), sent);
     if (!(error instanceof DeploywrightError)) throw error;
     if (error.code === 404 && UNSERVED.test(error.message)) throw aboutTarget(target, unknownKind(target));
-    if (!isSecret(sent)) throw aboutTarget(target, error);
-    // Without its cause, which holds the server's whole reply.
-    const { reason, message, code, field } = error;
-    throw aboutTarget(target, new DeploywrightError(reason, redactSecret(message, sent), { code, field }));
+    throw aboutTarget(target, error);
   }
 }

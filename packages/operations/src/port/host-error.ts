@@ -4,12 +4,19 @@ import {
   getIn,
   isObject,
   type JsonObject,
+  printable,
+  type Reason,
   reasonForCode,
+  redactError,
+  type Violation,
   type Ref,
 } from "@deploywright/model";
 
 /** The call that failed. It decides what a bare 409 means. */
-export type Verb = "get" | "create" | "update" | "delete" | "list" | "watch";
+export type Verb = "get" | "create" | "update" | "patch" | "delete" | "list" | "watch";
+
+// A gateway's word that it gave up on a request, or got one meant for another host. The next may well pass.
+const PASSING: Readonly<Record<number, Reason>> = { 408: "Timeout", 421: "ServiceUnavailable" };
 
 /** A host's error as ours, if it has an HTTP code or a Status body; otherwise the error itself. */
 export function understandError(error: unknown, verb: Verb, subject?: Omit<Ref, "apiVersion">): unknown {
@@ -21,24 +28,38 @@ export function understandError(error: unknown, verb: Verb, subject?: Omit<Ref, 
   if (code === undefined) return error;
 
   const bareReason = code === 409 ? (verb === "create" ? "AlreadyExists" : "Conflict") : reasonForCode(code);
-  const reason = text(status?.reason) ?? bareReason;
+  const reason = text(status?.reason) ?? PASSING[code] ?? bareReason;
   const detail = text(status?.message) ?? text(error.message) ?? `${verb} failed with HTTP ${code}`;
-  const causes = getIn(status, ["details", "causes"]);
-  const field = Array.isArray(causes) ? text(getIn(causes[0], ["field"])) : undefined;
+  const causes = causesOf(status);
+  const field = text(causes?.[0]?.field);
+  const retryable = code in PASSING ? true : undefined;
   const message = subject ? `${describeRef(subject)}: ${detail}` : detail;
-  return new DeploywrightError(reason, message, { code, field, cause: error });
+  return new DeploywrightError(reason, message, { code, retryable, field, causes, cause: error });
 }
 
-/** Runs one call to a host, and rejects with its error as {@link understandError} reads it. */
+function causesOf(status: JsonObject | undefined): Violation[] | undefined {
+  const causes = getIn(status, ["details", "causes"]);
+  if (!Array.isArray(causes) || causes.length === 0) return undefined;
+  return causes.map((cause) => {
+    const part = (key: string): string => text(getIn(cause, [key])) ?? "";
+    return { field: part("field"), reason: part("reason"), message: printable(part("message")) };
+  });
+}
+
+/**
+ * Runs one call to a host, and rejects with its error as {@link understandError} reads it.
+ * If `object`, which the call is about, is a Secret, the error holds none of its values.
+ */
 export async function callHost<T>(
   verb: Verb,
   subject: Omit<Ref, "apiVersion"> | undefined,
   call: () => Promise<T>,
+  object?: unknown,
 ): Promise<T> {
   try {
     return await call();
   } catch (error) {
-    throw understandError(error, verb, subject);
+    throw redactError(understandError(error, verb, subject), object);
   }
 }
 

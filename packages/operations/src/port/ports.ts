@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectInput, Query, Ref, Stored } from "@deploywright/model";
+import type { DeploywrightError, KubeObject, ObjectInput, Query, Ref, Stored } from "@deploywright/model";
 
 /** Options of a read. */
 export type GetOptions = {
@@ -35,7 +35,18 @@ export type ListOptions = {
 export type Page<T = KubeObject> = { items: T[]; resourceVersion: string; continue?: string };
 
 /** Options of a watch. Without a resourceVersion it starts with ADDED for each object. */
-export type WatchOptions = { resourceVersion?: string; signal?: AbortSignal };
+export type WatchOptions = {
+  resourceVersion?: string;
+  /** Hears whether the watch follows the server. A host whose watches cannot be cut off need not call it. */
+  onHealth?: (health: WatchHealth) => void;
+  signal?: AbortSignal;
+};
+
+/**
+ * Where a watch over a network stands. It starts as `connecting`. It is `following` only on proof: an event, or a probe
+ * of a silent watch that the server answered. It is `interrupted` after each failure that it will try to get over.
+ */
+export type WatchHealth = { state: "connecting" | "following" } | { state: "interrupted"; error: DeploywrightError };
 
 /** One event of a watch. A BOOKMARK's object carries only a resourceVersion. */
 export type WatchEvent<T = KubeObject> = { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T };
@@ -44,6 +55,11 @@ export type WatchEvent<T = KubeObject> = { type: "ADDED" | "MODIFIED" | "DELETED
 export interface Client {
   /** The field manager of operations that name none. A controller sets its name here. */
   readonly fieldManager?: string;
+  /**
+   * Whether an integer past 2^53 is stored unchanged when it is read and written back, as with deploywright's own
+   * clients. Otherwise an operation refuses to write back such a number, unless you declared it.
+   */
+  readonly keepsLargeIntegers?: boolean;
   /** The object, or nothing if it does not exist. Rejecting with a 404 means the same. */
   get(ref: Ref, options?: GetOptions): Promise<KubeObject | undefined | null>;
   create(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;

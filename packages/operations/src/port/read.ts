@@ -19,18 +19,32 @@ export async function readObject<T = KubeObject>(
   }
 }
 
-/** Every page of a list. */
+/** Options of {@link listAll}. `transform` sees each item as its page arrives, so that only its results are held. */
+export type ListAllOptions<T> = { signal?: AbortSignal; transform?: (item: KubeObject) => T };
+
+/**
+ * Every page of a list. If the snapshot expires between two pages, it asks for all at once,
+ * as starting over could be too slow again.
+ */
 export async function listAll<T = KubeObject>(
   client: Lister,
   query: Query,
-  { signal }: { signal?: AbortSignal } = {},
+  { signal, transform = (item) => item as T }: ListAllOptions<T> = {},
 ): Promise<Page<T>> {
-  const items: T[] = [];
+  let items: T[] = [];
+  let limit: number | undefined = PAGE_SIZE;
   for (let token: string | undefined; ;) {
-    const page = await callHost("list", undefined, () =>
-      client.list(query, { limit: PAGE_SIZE, continue: token, signal }),
-    );
-    for (const item of page.items) items.push(item as T);
+    let page: Page;
+    try {
+      page = await callHost("list", undefined, () => client.list(query, { limit, continue: token, signal }));
+    } catch (error) {
+      if (!token || limit === undefined || !hasReason(error, "Expired", "Gone")) throw error;
+      items = [];
+      limit = token = undefined;
+      continue;
+    }
+    signal?.throwIfAborted();
+    for (const item of page.items) items.push(transform(item));
     token = page.continue;
     if (!token) return { items, resourceVersion: page.resourceVersion };
   }

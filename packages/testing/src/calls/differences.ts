@@ -1,6 +1,15 @@
 import type { Change } from "@deploywright/core";
-import { equal, formatPath, getOwn, isObject, kindOf, type KubeObject, pathOf, printable } from "@deploywright/model";
-import { isSecret } from "@deploywright/operations";
+import {
+  equal,
+  formatPath,
+  getOwn,
+  isObject,
+  isSecret,
+  kindOf,
+  type KubeObject,
+  pathOf,
+  printable,
+} from "@deploywright/model";
 
 const HIDDEN = "(hidden)";
 const VALUE_LIMIT = 100;

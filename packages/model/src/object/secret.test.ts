@@ -1,4 +1,4 @@
-import { redactSecret } from "./redact.js";
+import { redactSecret } from "./secret.js";
 
 const secret = (value: unknown) => ({ apiVersion: "v1", kind: "Secret", stringData: { key: value } });
 

@@ -1,4 +1,6 @@
-import { isObject } from "@deploywright/model";
+import { DeploywrightError } from "../error/error.js";
+import { printable } from "../error/printable.js";
+import { isObject } from "./json.js";
 
 const HIDDEN = "[redacted]";
 // A shorter value is hidden only where it stands alone, or the words around it would be mangled.
@@ -19,7 +21,7 @@ export function redactSecret(text: string, object: unknown): string {
   const values = [...plain, ...plain.map(toBase64), ...encoded, ...encoded.map(fromBase64)];
   const spellings = values
     .flatMap((value) => [value, ...value.split("\n").map((line) => line.trim())])
-    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), escapeAsGo(value)])
+    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), escapeAsGo(value), printable(value)])
     .filter((spelling) => spelling !== "" && text.includes(spelling));
   let pieces = text.split(GO_BYTES);
   for (const spelling of [...new Set(spellings)].sort((a, b) => b.length - a.length)) {
@@ -27,6 +29,30 @@ export function redactSecret(text: string, object: unknown): string {
     pieces = pieces.flatMap((piece) => piece.split(pattern));
   }
   return pieces.join(HIDDEN);
+}
+
+/**
+ * What a host threw about `object`, without its values if it is a Secret. The cause goes too, as it holds the host's
+ * whole reply. An error that is not ours is replaced only if it quotes a value.
+ */
+export function redactError(error: unknown, object: unknown): unknown {
+  if (!isSecret(object)) return error;
+  const redact = (text: string): string => redactSecret(text, object);
+  if (error instanceof DeploywrightError) {
+    const { reason, message, code, retryable, field } = error;
+    const causes = error.causes?.map((cause) => ({ ...cause, message: redact(cause.message) }));
+    return new DeploywrightError(reason, redact(message), { code, retryable, field, causes });
+  }
+  if (textsOf(error).every((text) => redact(text) === text)) return error;
+  return new Error(redact(isObject(error) && typeof error.message === "string" ? error.message : String(error)));
+}
+
+/** The text that a logger would print of an error. The depth ends a cycle. */
+function textsOf(value: unknown, depth = 0): string[] {
+  if (typeof value === "string") return [value];
+  if (typeof value !== "object" || value === null || depth > 3 || ArrayBuffer.isView(value)) return [];
+  const { message, cause } = value as Error;
+  return [message, cause, ...Object.values(value)].flatMap((part) => textsOf(part, depth + 1));
 }
 
 function valuesOf(value: unknown): string[] {

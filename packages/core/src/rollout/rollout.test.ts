@@ -68,6 +68,23 @@ describe("rolloutStatus", () => {
       "progressing",
       "finish",
     ],
+    [
+      "DeploymentConfig",
+      three,
+      { ...available, conditions: [{ type: "Available", status: "True" }] },
+      "progressing",
+      "version 2",
+    ],
+    [
+      "DeploymentConfig",
+      three,
+      {
+        ...available,
+        conditions: [{ ...available.conditions[0], message: 'replication controller "web-1" successfully rolled out' }],
+      },
+      "progressing",
+      "version 2 to start",
+    ],
     ["DeploymentConfig", { replicas: 0 }, { latestVersion: 3 }, "progressing", "version 3"],
     [
       "DeploymentConfig",

@@ -127,6 +127,9 @@ function judgeDeploymentConfig(config: DeploymentConfig): Verdict {
   const { spec, status } = config;
   const version = latestVersionOf(config);
   const progress = conditionOf(config, "Progressing");
+  // A new version is stored before the controller hears of it, and until then the verdict is an earlier version's.
+  const judged = /replication controller "[^"]*-(\d+)"/.exec(progress?.message ?? "")?.[1];
+  if (Number(judged) < version) return progressing(`waiting for version ${version} to start`);
   // The controller retries a failed create, so that is not the end of the rollout.
   if (progress?.status === "False" && progress.reason !== "ReplicationControllerCreateError") {
     return ["failed", [progress.reason ?? "failed", progress.message].filter(Boolean).join(": ")];
@@ -135,8 +138,8 @@ function judgeDeploymentConfig(config: DeploymentConfig): Verdict {
   // A test config has no pods once its rollout is over.
   const awaited = spec.test ? undefined : awaitedReplicas(spec.replicas ?? 0, status);
   if (awaited !== undefined) return awaited;
-  // Without a condition, only pods of the new version show that it has run.
-  const hasNewPods = !spec.test && Boolean(status?.updatedReplicas);
+  // Where the controller writes no conditions at all, only pods of the new version show that it has run.
+  const hasNewPods = !spec.test && Boolean(status?.updatedReplicas) && !conditionOf(config, "Available");
   const finished = progress === undefined ? hasNewPods : progress.reason === "NewReplicationControllerAvailable";
   return finished
     ? ["complete", `version ${version} successfully rolled out`]

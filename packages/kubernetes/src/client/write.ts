@@ -8,6 +8,7 @@ import {
   toWire,
 } from "@deploywright/model";
 import {
+  assertNoDryRun,
   assertTarget,
   type DeleteOptions,
   DIRECT_FIELD_MANAGER,
@@ -34,8 +35,10 @@ export async function write(
   api: Api,
   { verb, subresource, isDryRun }: WriteKind,
   input: ObjectInput,
-  { fieldManager, signal }: WriteOptions = {},
+  options: WriteOptions = {},
 ): Promise<DryRunResult> {
+  if (!isDryRun) assertNoDryRun(options);
+  const { fieldManager, signal } = options;
   const object = toWire(input) as KubeObject;
   assertTarget(object);
   const { namespace, ...metadata } = isObject(object.metadata) ? object.metadata : { name: undefined, namespace: "" };
@@ -61,6 +64,7 @@ export async function dryRun(
 }
 
 export async function patch(api: Api, ref: Ref, input: object, options: PatchOptions): Promise<KubeObject> {
+  assertNoDryRun(options);
   const { type, fieldManager, force, subresource, signal } = options ?? {};
   if (!Object.hasOwn(CONTENT_TYPES, type)) throw badArgument("type", 'must be "merge", "json", "strategic" or "apply"');
   if (![undefined, "status", "scale"].includes(subresource))
@@ -99,6 +103,7 @@ function objectIn({ apiVersion, kind }: Ref, body: object): object {
 }
 
 export async function remove(api: Api, ref: Ref, options: DeleteOptions = {}): Promise<void> {
+  assertNoDryRun(options);
   const { uid, resourceVersion, propagation, signal } = options;
   const preconditions = uid === undefined && resourceVersion === undefined ? undefined : { uid, resourceVersion };
   const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions, propagationPolicy: propagation };

@@ -14,6 +14,7 @@ import {
   refOf,
 } from "@deploywright/model";
 import {
+  assertNoDryRun,
   callHost,
   type Client,
   type Deleter,
@@ -22,7 +23,7 @@ import {
   type StatusWriter,
   type WriteOptions,
 } from "@deploywright/operations";
-import { writeOptions } from "./reading.js";
+import { save } from "./reading.js";
 import { tagImage } from "./tag-image.js";
 
 /** Options of one pass of a DeploymentConfig controller. */
@@ -53,6 +54,7 @@ export async function carryOut(
   decide: (refusal?: Refusal) => RolloutPlan,
   options: PassOptions,
 ): Promise<PassResult> {
+  assertNoDryRun(options);
   const { actions, requeueAfterMs } = decide();
   const refused = await sendAll(client, config, actions, options);
   if (!refused) return { changed: actions.length > 0, ...(requeueAfterMs !== undefined && { requeueAfterMs }) };
@@ -83,7 +85,7 @@ async function sendAll(
 
 /** A server's trouble, or a lost reply, says nothing about the object. */
 function isRefusal(error: unknown): error is DeploywrightError {
-  return error instanceof DeploywrightError && error.code < 500 && ![401, 409, 429].includes(error.code);
+  return error instanceof DeploywrightError && error.code < 500 && ![401, 408, 409, 421, 429].includes(error.code);
 }
 
 async function send(
@@ -104,12 +106,8 @@ async function send(
         if (!hasReason(error, "NotFound")) throw error;
       });
     }
-    default: {
-      const method = action.type === "adopt" ? "update" : action.type;
-      return callHost(method === "create" ? method : "update", refOf(action.object), () =>
-        client[method](action.object, writeOptions(options)),
-      );
-    }
+    default:
+      return save(client, action.type === "adopt" ? "update" : action.type, action.object, options);
   }
 }
 
@@ -123,9 +121,7 @@ async function record(
   const { logger, now = Date.now() } = options;
   logger?.[event.type === "Warning" ? "warn" : "info"]({ reason: event.reason }, printable(event.message));
   try {
-    await callHost("create", undefined, () =>
-      client.create(rolloutEventFor(config, event, now), writeOptions(options)),
-    );
+    await save(client, "create", rolloutEventFor(config, event, now), options);
   } catch (error) {
     options.signal?.throwIfAborted();
     if (!hasReason(error, "AlreadyExists")) logger?.warn({ err: error }, "Could not record an Event");

@@ -11,16 +11,13 @@ import {
   type StartedVersion,
   startVersion,
   validateDeploymentConfig,
-  withNextVersion,
 } from "@deploywright/deployment-config";
 import {
-  type DeploymentCause,
   type DeploymentConfig,
   deploymentPhase,
   deploymentRefFor,
   DeploywrightError,
   describeRef,
-  equal,
   hasReason,
   isDeploymentCancelled,
   isDeploymentFinished,
@@ -30,7 +27,6 @@ import {
   unwrap,
 } from "@deploywright/model";
 import {
-  callHost,
   type Client,
   type Lister,
   readObject,
@@ -38,10 +34,9 @@ import {
   type StatusWriter,
   type WriteOptions,
 } from "@deploywright/operations";
+import { saveNextVersion } from "./next-version.js";
 import { readPrevious } from "./process-triggers.js";
-import { type ConfigTarget, listLabelled, readConfig, readStreams, writeOptions } from "./reading.js";
-
-type Editor = Pick<Client, "get" | "update">;
+import { type ConfigTarget, listLabelled, readConfig, readStreams, save } from "./reading.js";
 
 /** Options of {@link startRollout}. */
 export type StartRolloutOptions = WriteOptions & {
@@ -53,14 +48,17 @@ export type StartRolloutOptions = WriteOptions & {
   excludeTriggers?: readonly string[];
 };
 
-/** Starts a config's next version, as `oc rollout latest` does. It supersedes a rollout that is under way. */
+/**
+ * Starts a config's next version, as `oc rollout latest` does. It supersedes a rollout that is under way.
+ * It needs the right to update `deploymentconfigs/status`, and without it changes nothing.
+ */
 export async function startRollout(
   client: Pick<Client, "get" | "update"> & StatusWriter,
   target: ConfigTarget,
   options: StartRolloutOptions = {},
 ): Promise<StartedVersion> {
   const { force = true, latest = true, excludeTriggers, signal } = options;
-  const { stored, decided } = await saveSpec(client, target, options, async (config) => {
+  return saveNextVersion(client, target, options, async (config) => {
     assertNotPaused(config, "start a rollout");
     unwrap(validateDeploymentConfig(config));
     const previous = await readPrevious(client, config, signal).catch((error: unknown) => {
@@ -71,12 +69,11 @@ export async function startRollout(
     const streams = latest ? await readStreams(client, config, force, { fresh: true, signal }) : [];
     return unwrap(startVersion(config, { previous, force, latest, streams, excludeTriggers }));
   });
-  return decided.started ? { ...decided, config: await saveVersion(client, stored, decided.causes, options) } : decided;
 }
 
 /**
  * Starts a config's next version from an earlier one's template, as `oc rollback` does, and resolves to the config.
- * Its image triggers become manual.
+ * Its image triggers become manual. It needs the right to update `deploymentconfigs/status`, and without it changes nothing.
  */
 export async function rollBackDeploymentConfig(
   client: Pick<Client, "get" | "update"> & StatusWriter,
@@ -85,52 +82,16 @@ export async function rollBackDeploymentConfig(
 ): Promise<DeploymentConfig> {
   const { signal } = options;
   let toVersion = options.toVersion;
-  const { stored } = await saveSpec(client, target, options, async (config) => {
+  const { config: stored } = await saveNextVersion(client, target, options, async (config) => {
     assertNotPaused(config, "roll back");
     // A lost race must not move the target.
     toVersion = rollbackTarget(config, toVersion);
     const deployment = await readObject(client, deploymentRefFor(config, toVersion), { signal });
     const rolledBack = unwrap(planRollback(config, deployment ? [deployment] : [], { ...options, toVersion }));
     unwrap(validateDeploymentConfig(rolledBack));
-    return { config: rolledBack };
+    return { started: true, config: rolledBack, causes: [{ type: "Manual" }] };
   });
-  return saveVersion(client, stored, [{ type: "Manual" }], options);
-}
-
-/** A CRD takes status only through its subresource, so a new version is two writes. This is the first. */
-function saveSpec<Decided extends { config: DeploymentConfig }>(
-  client: Editor,
-  target: ConfigTarget,
-  options: WriteOptions,
-  decide: (config: DeploymentConfig) => Promise<Decided>,
-): Promise<{ stored: DeploymentConfig; decided: Decided }> {
-  return retryOnConflict(async () => {
-    const config = copyConfig(await readConfig(client, target, options.signal));
-    const decided = await decide(config);
-    const { spec } = decided.config;
-    if (equal(spec, config.spec)) return { stored: config, decided };
-    const stored = await callHost("update", refOf(config), () =>
-      client.update({ ...config, spec }, writeOptions(options)),
-    );
-    return { stored: stored as DeploymentConfig, decided };
-  }, options.signal);
-}
-
-/** If a trigger answers the first write before this one lands, its version is the one that was asked for. */
-function saveVersion(
-  client: Editor & StatusWriter,
-  saved: DeploymentConfig,
-  causes: DeploymentCause[],
-  options: WriteOptions,
-): Promise<DeploymentConfig> {
-  return retryOnConflict(async (lostRace) => {
-    const config = lostRace ? await readConfig(client, saved, options.signal) : saved;
-    if (latestVersionOf(config) > latestVersionOf(saved)) return config;
-    const next = withNextVersion(config, causes);
-    return (await callHost("update", refOf(config), () =>
-      client.updateStatus(next, writeOptions(options)),
-    )) as DeploymentConfig;
-  }, options.signal);
+  return stored;
 }
 
 /** Asks a config's unfinished rollouts to stop, as `oc rollout cancel` does. Resolves to the names of those deployments. */
@@ -150,7 +111,7 @@ export async function cancelRollout(
         : listed;
       if (!deployment || isDeploymentFinished(deployment)) return;
       if (!isDeploymentCancelled(deployment))
-        await save(client, withCancellation(deployment, "cancelled by the user"), options);
+        await save(client, "update", withCancellation(deployment, "cancelled by the user"), options);
       cancelled.push(deployment.metadata.name);
     }, signal);
   }
@@ -178,16 +139,6 @@ export function retryRollout(
     const phase = deploymentPhase(deployment);
     if (phase !== "Failed")
       throw refuse(`only a Failed rollout can be retried, and version ${latestVersionOf(config)} is ${phase}`);
-    return save(client, withRetry(deployment), options);
+    return save(client, "update", withRetry(deployment), options);
   }, signal);
-}
-
-async function save(
-  client: Editor,
-  deployment: ReplicationController,
-  options: WriteOptions,
-): Promise<ReplicationController> {
-  return (await callHost("update", refOf(deployment), () =>
-    client.update(deployment, writeOptions(options)),
-  )) as ReplicationController;
 }

@@ -11,8 +11,8 @@ import {
   type Result,
   unwrap,
 } from "@deploywright/model";
-import { callHost, type Client, readObject, type WriteOptions } from "@deploywright/operations";
-import { writeOptions } from "./reading.js";
+import { type Client, readObject, type WriteOptions } from "@deploywright/operations";
+import { save } from "./reading.js";
 
 /** Options of {@link ensureDeployment}. */
 export type EnsureDeploymentOptions = WriteOptions & {
@@ -46,8 +46,7 @@ export async function ensureDeployment<C extends ObjectInput>(
 
   const body = make(config, options);
   try {
-    const deployment = await callHost("create", ref, () => client.create(body, writeOptions(options)));
-    return { outcome: "created", deployment: deployment as ReplicationController };
+    return { outcome: "created", deployment: await save(client, "create", body, options) };
   } catch (error) {
     if (hasReason(error, "AlreadyExists")) return { outcome: "exists" };
     throw error;

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "@jest/globals";
+import { describe, expect, jest, test } from "@jest/globals";
 import {
   cancelRollout,
   DeploywrightError,
@@ -11,6 +11,7 @@ import {
   rollBackDeploymentConfig,
   startRollout,
   tagImage,
+  undoRollout,
 } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { left, map } from "fp-ts/Either";
@@ -224,6 +225,30 @@ describe("commands", () => {
       spec: { template: template("web:1") },
       status: { latestVersion: 3 },
     });
+  });
+
+  test.each([
+    ["may not write the status", () => true, 0],
+    ["is refused only the new version", (config: any) => config.status.latestVersion === 3, 2],
+  ])("a rollback that %s leaves the spec as it was", async (_, isRefused, specWrites) => {
+    const { client, config } = await withVersions(["web:1", "web:2"]);
+    const update = jest.fn((object: any) => client.update(object));
+    const updateStatus = (object: any) => (isRefused(object) ? failing(403)() : client.updateStatus(object));
+    const limited = { get: (ref: any) => client.get(ref), update, updateStatus };
+    await expect(rollBackDeploymentConfig(limited, WEB)).rejects.toMatchObject({ reason: "Forbidden" });
+    expect(await client.get(refOf(config))).toMatchObject({ spec: config.spec, status: { latestVersion: 2 } });
+    expect(update).toHaveBeenCalledTimes(specWrites);
+  });
+
+  test("no command takes dryRun for leave to write", async () => {
+    const { client, config } = await withVersions(["web:1", "web:2"]);
+    const options: object = { dryRun: true };
+    const refusal = { reason: "BadRequest", field: "dryRun" };
+    for (const command of [startRollout, rollBackDeploymentConfig, cancelRollout])
+      await expect(command(client, WEB, options)).rejects.toMatchObject(refusal);
+    await expect(undoRollout(client, config, options)).rejects.toMatchObject(refusal);
+    await expect(tagImage(client, { ...WEB, name: "web:1" }, "web", options)).rejects.toMatchObject(refusal);
+    expect(await client.get(refOf(config))).toEqual(config);
   });
 
   test("cancelRollout marks only unfinished rollouts, and retryRollout only a failed one", async () => {

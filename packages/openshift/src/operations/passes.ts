@@ -13,13 +13,11 @@ import {
   isLeft,
   type ObjectInput,
   type Pod,
-  refOf,
   REPLICATION_CONTROLLER,
   type ReplicationController,
   unwrap,
 } from "@deploywright/model";
 import {
-  callHost,
   type Client,
   type Deleter,
   listAll,
@@ -28,7 +26,7 @@ import {
   type StatusWriter,
 } from "@deploywright/operations";
 import { carryOut, type PassOptions, type PassResult } from "./carry-out.js";
-import { listLabelled, readStreams, writeOptions } from "./reading.js";
+import { listLabelled, readStreams, save } from "./reading.js";
 
 // Each takes a stored config, and rejects with Conflict if what it read was out of date: read again, and run it again.
 
@@ -42,7 +40,7 @@ export async function syncImageChanges<C extends ObjectInput>(
   if (config.metadata.deletionTimestamp || isLeft(validateDeploymentConfig(config))) return { changed: false };
   const streams = await readStreams(client, config, false, { triggerSource: true, signal: options.signal });
   const { changed, config: resolved } = unwrap(resolveImages(config, streams));
-  if (changed) await callHost("update", refOf(config), () => client.update(resolved, writeOptions(options)));
+  if (changed) await save(client, "update", resolved, options);
   return { changed };
 }
 
@@ -55,7 +53,7 @@ export async function syncTriggers<C extends ObjectInput>(
   const config = namedConfig(input);
   const [raise] = planTriggers({ config, deployments: await listLabelled(client, config, options.signal) }).actions;
   if (raise?.type !== "updateStatus") return { changed: false };
-  await callHost("update", refOf(config), () => client.updateStatus(raise.object, writeOptions(options)));
+  await save(client, "updateStatus", raise.object, options);
   return { changed: true };
 }
 

@@ -16,14 +16,13 @@ import {
   unwrap,
 } from "@deploywright/model";
 import {
-  callHost,
   type Client,
   readObject,
   retryOnConflict,
   type StatusWriter,
   type WriteOptions,
 } from "@deploywright/operations";
-import { writeOptions } from "./reading.js";
+import { save } from "./reading.js";
 
 /** What {@link processTriggers} did. */
 export type ProcessedTriggers = {
@@ -75,10 +74,8 @@ async function decide(
   if (isSkipped(config)) return result("skipped", config);
   const { causes, waitingFor } = dueTriggers(copyConfig(config), await readPrevious(client, config, options.signal));
   if (causes.length === 0) return { ...result(waitingFor.length > 0 ? "waiting" : "unchanged", config), waitingFor };
-  const stored = await callHost("update", refOf(config), () =>
-    client.updateStatus(withNextVersion(config, causes), writeOptions(options)),
-  );
-  return { ...result("triggered", stored as DeploymentConfig), causes };
+  const stored = await save(client, "updateStatus", withNextVersion(config, causes), options);
+  return { ...result("triggered", stored), causes };
 }
 
 /** The config that the latest deployment was made from. Version 0 has none. */

@@ -7,24 +7,37 @@ import {
   describeRef,
   getIn,
   isObject,
+  type KubeObject,
   labelValueProblem,
   REPLICATION_CONTROLLER,
   type ReplicationController,
 } from "@deploywright/model";
 import {
+  assertNoDryRun,
   type Client,
   type GetOptions,
   listAll,
   type Lister,
   readObject,
+  type StatusWriter,
+  writeObject,
   type WriteOptions,
 } from "@deploywright/operations";
 
 /** A DeploymentConfig by name: a Ref will do, and so will the config itself. */
 export type ConfigTarget = { namespace?: string; name: string } | { metadata: { namespace?: string; name: string } };
 
-/** Only the options that a write takes. */
-export const writeOptions = ({ fieldManager, signal }: WriteOptions): WriteOptions => ({ fieldManager, signal });
+/** Sends one write, with only the options that a write takes. */
+export async function save<Method extends "create" | "update" | "updateStatus", T extends KubeObject>(
+  client: Pick<Client & StatusWriter, Method>,
+  method: Method,
+  object: T,
+  options: WriteOptions,
+): Promise<T> {
+  assertNoDryRun(options);
+  const { fieldManager, signal } = options;
+  return (await writeObject(client, method, object, { fieldManager, signal })) as T;
+}
 
 export function configRefOf(target: ConfigTarget) {
   const holder = isObject(getIn(target, ["metadata"])) ? getIn(target, ["metadata"]) : target;

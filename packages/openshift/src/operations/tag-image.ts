@@ -1,14 +1,13 @@
 import { IMAGE_STREAM, type ImageStream, withDeclaredTag, withPushedImage } from "@deploywright/deployment-config";
 import { DeploywrightError, quote, splitTag, streamTagProblem } from "@deploywright/model";
 import {
-  callHost,
   type Client,
   readObject,
   retryOnConflict,
   type StatusWriter,
   type WriteOptions,
 } from "@deploywright/operations";
-import { writeOptions } from "./reading.js";
+import { save } from "./reading.js";
 
 /** Options of {@link tagImage}. */
 export type TagImageOptions = WriteOptions & {
@@ -41,10 +40,6 @@ export async function tagImage(
     );
   }
   const ref = { ...IMAGE_STREAM, namespace: to.namespace, name };
-  const send = (method: "create" | "update" | "updateStatus", body: ImageStream) =>
-    callHost(method === "create" ? method : "update", ref, () =>
-      client[method](body, writeOptions(options)),
-    ) as Promise<ImageStream>;
 
   return retryOnConflict(async () => {
     const live = await readObject<ImageStream>(client, ref, { fresh: true, signal });
@@ -53,8 +48,8 @@ export async function tagImage(
       tag,
       image,
     );
-    const stream = declared === live ? live : await send(live ? "update" : "create", declared);
+    const stream = declared === live ? live : await save(client, live ? "update" : "create", declared, options);
     const pushed = withPushedImage(stream, tag, image, Number(now));
-    return pushed === stream ? stream : send("updateStatus", pushed);
+    return pushed === stream ? stream : save(client, "updateStatus", pushed, options);
   }, signal);
 }

@@ -2,6 +2,7 @@ import { ROLLING_KINDS } from "@deploywright/core";
 import { rollbackTarget } from "@deploywright/deployment-config";
 import { type DeploymentConfig, DeploywrightError, describeRef, type Ref } from "@deploywright/model";
 import {
+  assertNoDryRun,
   type Client,
   DIRECT_FIELD_MANAGER,
   type EditOptions,
@@ -26,8 +27,9 @@ export async function undoRollout(
   options: EditOptions & { toRevision?: number } = {},
 ): Promise<EditResult & { revision: number }> {
   const ref = targetRef(target, ROLLING_KINDS, "undo");
-  if (ref.kind === "DeploymentConfig") return undoConfigRollout(client, ref, options);
-  return undoWorkloadRollout(client, target, options);
+  if (ref.kind !== "DeploymentConfig") return undoWorkloadRollout(client, target, options);
+  assertNoDryRun(options);
+  return undoConfigRollout(client, ref, options);
 }
 
 async function undoConfigRollout(

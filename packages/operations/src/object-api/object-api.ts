@@ -20,6 +20,7 @@ import {
   type WriteOptions,
 } from "../port/ports.js";
 import { aboutTarget, assertTarget, checkedSegment, type Target, unknownKind } from "../port/target.js";
+import { assertNoDryRun } from "../port/write.js";
 import { intercept, type KubernetesObjectApiLike } from "./interception.js";
 import { toModelSpelling, toWireSpelling } from "./spelling.js";
 
@@ -42,6 +43,7 @@ export function fromKubernetesObjectApi(api: KubernetesObjectApiLike): ObjectApi
   }
 
   async function write(verb: "create" | "update", input: ObjectInput, options: WriteOptions = {}): Promise<KubeObject> {
+    assertNoDryRun(options);
     const { fieldManager = DIRECT_FIELD_MANAGER, signal } = options;
     assertTarget(input);
     const object = fromModel(input);
@@ -66,7 +68,9 @@ export function fromKubernetesObjectApi(api: KubernetesObjectApiLike): ObjectApi
     },
     create: (object: ObjectInput, options?: WriteOptions) => write("create", object, options),
     update: (object: ObjectInput, options?: WriteOptions) => write("update", object, options),
-    async delete(ref: Ref, { uid, resourceVersion, propagation, signal }: DeleteOptions = {}) {
+    async delete(ref: Ref, options: DeleteOptions = {}) {
+      assertNoDryRun(options);
+      const { uid, resourceVersion, propagation, signal } = options;
       // With a body, the server ignores options in the URL.
       const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation };
       const _ = undefined;

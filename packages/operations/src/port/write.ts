@@ -33,3 +33,11 @@ export function assertDigitsKept(object: KubeObject, declared?: unknown): void {
   const message = `${field} holds an integer past 2^53 whose last digits were lost in reading it, so nothing was written. Use one of deploywright's clients to update this object in place, or store the number as a string.`;
   throw aboutTarget(refOf(object), new DeploywrightError("Unsupported", message, { field }));
 }
+
+/** Throws if a call that has no dry run is asked for one. Ignoring the option would make the change for real. */
+export function assertNoDryRun(options: object | undefined): void {
+  if (!(options as { dryRun?: unknown } | undefined)?.dryRun) return;
+  const message =
+    "this call has no dryRun option, so nothing was done. Use plan, reconcile or the client's dryRun method to preview a write.";
+  throw new DeploywrightError("BadRequest", message, { field: "dryRun" });
+}

@@ -19,24 +19,38 @@ import { ValueReader } from "./values.js";
  */
 export function parseManifests(input: string | Uint8Array): Result<KubeObject[]> {
   return attempt(() => {
-    const text = decodeText(input);
-    const reader = new ValueReader();
     const objects: KubeObject[] = [];
-    let document = 1;
-    try {
-      for (const parsed of parseDocuments(text)) {
-        const { value, offset } = reader.readDocument(parsed);
-        if (value !== null) collect(value, offset, "", reader, objects);
-        document++;
-      }
-    } catch (error) {
-      if (!(error instanceof Fault)) throw error;
-      const cause = (error.reason === "BadRequest" && pastingAccident(text, error.offset)) || error.message;
-      const message = `document ${document}, ${describePosition(text, error.offset)}: ${cause}`;
-      throw new DeploywrightError(error.reason, message, { field: error.field });
-    }
+    readDocuments(input, (value, offset, reader) => collect(value, offset, "", reader, objects));
     return objects;
   });
+}
+
+/** The value of each document that is not empty, read as {@link parseManifests} reads it. Throws its errors. */
+export function parseDocumentValues(input: string | Uint8Array): unknown[] {
+  const values: unknown[] = [];
+  readDocuments(input, (value) => values.push(value));
+  return values;
+}
+
+function readDocuments(
+  input: string | Uint8Array,
+  take: (value: unknown, offset: number, reader: ValueReader) => void,
+): void {
+  const text = decodeText(input);
+  const reader = new ValueReader();
+  let document = 1;
+  try {
+    for (const parsed of parseDocuments(text)) {
+      const { value, offset } = reader.readDocument(parsed);
+      if (value !== null) take(value, offset, reader);
+      document++;
+    }
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    const cause = (error.reason === "BadRequest" && pastingAccident(text, error.offset)) || error.message;
+    const message = `document ${document}, ${describePosition(text, error.offset)}: ${cause}`;
+    throw new DeploywrightError(error.reason, message, { field: error.field });
+  }
 }
 
 /** Adds an object, or the items of a List. `path` leads to it from its document's root. */

@@ -1,6 +1,6 @@
+import { durationOption } from "@deploywright/model";
 import { type FullClient, silentLogger } from "@deploywright/operations";
 import { createStoreClient } from "@deploywright/store";
-import { durationOption } from "@deploywright/transport";
 import { EtcdBackend } from "./backend/etcd-backend.js";
 import { Keyspace } from "./backend/keyspace.js";
 import { Gateway } from "./gateway/gateway.js";

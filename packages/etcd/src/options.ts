@@ -1,5 +1,5 @@
 // Users' compilers read this file, so it names nothing that needs types for Node.
-import { DeploywrightError } from "@deploywright/model";
+import { type DeploywrightError, OptionChecker } from "@deploywright/model";
 import type { Clock, Logger } from "@deploywright/operations";
 
 /** Options of `createEtcdClient`. */
@@ -29,5 +29,5 @@ export type EtcdClientOptions = {
 };
 
 export function badOption(field: string, problem: string): DeploywrightError {
-  return new DeploywrightError("BadRequest", `createEtcdClient: ${field} ${problem}`, { field });
+  return new OptionChecker("createEtcdClient:").error(field, problem);
 }

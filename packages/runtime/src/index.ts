@@ -13,4 +13,3 @@ export * from "./lifecycle/status.js";
 export * from "./monitoring/health.js";
 export * from "./monitoring/metrics.js";
 export * from "./queue/work-queue.js";
-export * from "./signals.js";

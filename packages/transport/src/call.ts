@@ -132,10 +132,3 @@ export class Call {
     return new TransportError(`timed out after ${Math.round(this.limitMs)} ms`, { sent: this.sent, timedOut: true });
   }
 }
-
-/** A duration from a client's options. */
-export function durationOption(name: string, value: number | undefined, defaultMs: number): number {
-  if (value === undefined) return defaultMs;
-  if (Number.isFinite(value) && value > 0) return value;
-  throw new DeploywrightError("BadRequest", `${name} must be a positive number of milliseconds`, { field: name });
-}

@@ -1,4 +1,4 @@
-import { DeploywrightError, isObject, labelKeyProblem, type ObjectInput } from "@deploywright/model";
+import { DeploywrightError, isObject, labelKeyProblem, type ObjectInput, OptionChecker } from "@deploywright/model";
 
 /** `"shared"`: others write to the object too. `"exclusive"`: it becomes exactly what is declared. */
 export type Mode = "shared" | "exclusive";
@@ -54,7 +54,7 @@ const CHOICES: readonly (readonly [keyof PlanOptions, readonly unknown[]])[] = [
 ];
 
 export function badOption(option: string, problem: string): never {
-  throw new DeploywrightError("Invalid", `The option ${option} ${problem}`, { field: option });
+  throw new OptionChecker("The option", "Invalid").error(option, problem);
 }
 
 /** Whether a text can follow the prefix of an annotation's key. */

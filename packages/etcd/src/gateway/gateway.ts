@@ -1,5 +1,5 @@
 import type { Agent, IncomingMessage } from "node:http";
-import { DeploywrightError, hasReason, isObject } from "@deploywright/model";
+import { DeploywrightError, hasReason, isObject, durationOption } from "@deploywright/model";
 import { systemClock } from "@deploywright/operations";
 import {
   type Address,
@@ -8,7 +8,6 @@ import {
   createAgent,
   describeFailure,
   dropIdleSockets,
-  durationOption,
   parseJson,
   readText,
   send,

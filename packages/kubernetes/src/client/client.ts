@@ -1,4 +1,4 @@
-import type { ObjectInput, Query, Ref } from "@deploywright/model";
+import { durationOption, type ObjectInput, type Query, type Ref } from "@deploywright/model";
 import {
   type Clock,
   type DeleteOptions,
@@ -12,7 +12,7 @@ import {
   type WatchOptions,
   type WriteOptions,
 } from "@deploywright/operations";
-import { Calls, durationOption } from "@deploywright/transport";
+import { Calls } from "@deploywright/transport";
 import { Connection } from "../connection/connection.js";
 import { Credentials } from "../connection/credentials.js";
 import type { KubeConfigLike } from "../connection/kube-config.js";

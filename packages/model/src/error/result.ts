@@ -25,3 +25,5 @@ export function attempt<A>(work: () => A): Result<A> {
     throw error;
   }
 }
+
+export * from "./option.js";

@@ -9,13 +9,12 @@ import {
   refOf,
   REPLICATION_CONTROLLER,
 } from "@deploywright/model";
-import type { Ports } from "@deploywright/operations";
+import { onAbort, type Ports } from "@deploywright/operations";
 import {
   type Controller,
   type ControllerOptions,
   createController,
   type ObjectKey,
-  onAbort,
   termBySignal,
   type WatchedKind,
 } from "@deploywright/runtime";

@@ -23,12 +23,12 @@ import {
   toWire,
   unwrap,
 } from "@deploywright/model";
+import { hooksOf } from "../port/hooks.js";
 import { callHost } from "../port/host-error.js";
 import type { Logger } from "../port/logger.js";
 import type { Client, Deleter, GetOptions, WriteOptions } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
-import { borrow } from "../port/shortcuts.js";
 
 /** Options of {@link reconcile}. */
 export type ReconcileOptions = PlanOptions & {
@@ -86,12 +86,13 @@ export async function reconcile(
     const reading: GetOptions = {};
     if (fresh) reading.fresh = true;
     if (signal) reading.signal = signal;
-    const lent = fresh ? undefined : borrow(client, ref);
+    const lent = fresh ? undefined : hooksOf(client).peek?.(ref);
     const live = lent ?? (await readObject(client, ref, reading));
     const options: Writable<PlanOptions> = Object.assign({}, given, { fieldManager });
     if (sourceRefs.length > 0) options.sources = await readSources(client, sourceRefs, given.sources ?? [], reading);
     const planned = unwrap(plan(desired, live, options)) as Plan<KubeObject>;
     const { action, changes, rollout, overridden, warnings } = planned;
+    if (warnings.length > 0) hooksOf(client).onWarnings?.(ref, warnings);
     const result: MaybeReconciled<KubeObject> = { action, changes, rollout, overridden, warnings };
     if (action === "none" || dryRun) {
       if (live && !lent) result.object = asWire(live);

@@ -18,6 +18,7 @@ import {
 } from "@deploywright/model";
 import type { Client, Watcher } from "../port/ports.js";
 import { readObject } from "../port/read.js";
+import { linkSignals, onAbort, untilAborted } from "../time/abort.js";
 import { type Clock, clockOf } from "../time/clock.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
 
@@ -58,16 +59,11 @@ export async function waitForRollout(
   }
   signal?.throwIfAborted();
 
-  const stop = new AbortController();
-  const stopped = new Promise<never>((_, reject) => {
-    stop.signal.addEventListener("abort", () => reject(stop.signal.reason));
-  });
+  const stop = linkSignals(signal);
   let standing = `${describeRef(ref)}: the host has not answered`;
   const timeOut = (): void =>
     stop.abort(new DeploywrightError("Timeout", `${standing}. Gave up waiting after ${timeoutMs} ms.`));
   const cancelTimeout = timeoutMs > 0 && timeoutMs < Infinity ? clock.setTimer(timeoutMs, timeOut) : undefined;
-  const forwardAbort = (): void => stop.abort(signal?.reason);
-  signal?.addEventListener("abort", forwardAbort);
 
   async function follow(): Promise<KubeObject> {
     const expected = { uid: getIn(target, ["metadata", "uid"]), generation: getIn(target, ["metadata", "generation"]) };
@@ -97,10 +93,10 @@ export async function waitForRollout(
 
   try {
     // A host that ignores signals cannot hold the caller past the timeout.
-    return await Promise.race([follow(), stopped]);
+    return await untilAborted(follow(), stop.signal);
   } finally {
     cancelTimeout?.();
-    signal?.removeEventListener("abort", forwardAbort);
+    stop.release();
     stop.abort();
   }
 }
@@ -162,7 +158,7 @@ function changesOf(
     if (wake === undefined) missed = true;
     else wake();
   };
-  signal.addEventListener("abort", notify);
+  onAbort(signal, notify);
 
   async function watch(): Promise<void> {
     const fieldSelector = unwrap(formatFieldSelector({ "metadata.name": name }));

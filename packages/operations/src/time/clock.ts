@@ -1,3 +1,5 @@
+import { onAbort } from "./abort.js";
+
 /** Time, as everything that waits sees it. Tests pass one that they control. */
 export interface Clock {
   /** Milliseconds since the epoch. */
@@ -32,10 +34,10 @@ export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Prom
     if (signal?.aborted) return resolve();
     const wake = (): void => {
       cancel();
-      signal?.removeEventListener("abort", wake);
+      detach();
       resolve();
     };
     const cancel = clock.setTimer(delayMs, wake);
-    signal?.addEventListener("abort", wake);
+    const detach = onAbort(signal, wake);
   });
 }

@@ -11,12 +11,11 @@ import {
   unwrap,
 } from "@deploywright/model";
 import {
-  BORROW,
   callHost,
   type Clock,
   type DeleteOptions,
   type GetOptions,
-  type Lender,
+  type ControllerHooks,
   type ListOptions,
   type Page,
   type Ports,
@@ -24,12 +23,13 @@ import {
   type TypedPorts,
   type WatchOptions,
   type WriteOptions,
+  onAbort,
+  withEither,
 } from "@deploywright/operations";
 import { copyOut } from "../cache/compact.js";
 import { keyOf } from "../cache/key.js";
 import type { Mirror } from "../cache/mirror.js";
 import { mirrorsCovering } from "../cache/shared-mirrors.js";
-import { onAbort, withEither } from "../signals.js";
 import type { Attempt } from "./attempt.js";
 import type { ControllerOptions } from "./options.js";
 
@@ -59,13 +59,15 @@ export type ClientHost = {
 /** The client for one attempt. Once the attempt is cut off, calls in flight are aborted and new ones refused. */
 export function createCachedClient(host: ClientHost, attempt: Attempt): ControllerClient {
   const calls = new Calls(host, attempt);
-  const get: Lender = (ref, options) => calls.get(ref, options);
-  get[BORROW] = (ref) => calls.cached(ref);
+  const get: Ports["get"] = (ref, options) => calls.get(ref, options);
   // Plain functions, so that users may spread the client or take it apart.
-  const client: Ports & { clock: Clock } = {
+  const client: Ports & ControllerHooks & { clock: Clock } = {
     fieldManager: host.name,
     clock: host.clock,
     get,
+    peek(ref) {
+      return this.get === get ? calls.cached(ref) : undefined;
+    },
     list: (query, options) => calls.list(query, options),
     watch: (query, options) => calls.watch(query, options),
     create: (object, options) => calls.write("create", object, options),

@@ -1,5 +1,5 @@
 import { DeploywrightError, hasReason, type KubeObject, type ObjectInput } from "@deploywright/model";
-import type { Clock, Logger } from "@deploywright/operations";
+import { type Clock, type Logger, isAbort, onAbort } from "@deploywright/operations";
 import { copyOut } from "../cache/compact.js";
 import { type ObjectKey, parseKey } from "../cache/key.js";
 import { EventLog } from "../event/recorder.js";
@@ -7,7 +7,6 @@ import { type Term, termBySignal } from "../leader/term.js";
 import { scopedLogger } from "../monitoring/log.js";
 import { KeyQueue, type QueueCounts, type Requeue } from "../queue/work-queue.js";
 import { alreadyRunning, clockFor } from "../settings.js";
-import { isAbort, onAbort } from "../signals.js";
 import { Attempt } from "./attempt.js";
 import { createCachedClient } from "./cached-client.js";
 import { Context } from "./context.js";

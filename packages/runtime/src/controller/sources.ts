@@ -1,8 +1,8 @@
 import type { Query, Ref } from "@deploywright/model";
+import { onAbort } from "@deploywright/operations";
 import { keyOf } from "../cache/key.js";
 import type { Mirror, MirrorListener } from "../cache/mirror.js";
 import type { Subscription } from "../cache/shared-mirrors.js";
-import { onAbort } from "../signals.js";
 import type { Attempt } from "./attempt.js";
 
 /** What {@link Sources} needs of its controller. */

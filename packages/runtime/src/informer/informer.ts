@@ -1,5 +1,5 @@
 import { type KubeObject, type ObjectInput, type Query, refOf } from "@deploywright/model";
-import type { Clock, Lister, Logger, Watcher } from "@deploywright/operations";
+import { type Clock, type Lister, type Logger, type Watcher, onAbort } from "@deploywright/operations";
 import { copyOut } from "../cache/compact.js";
 import { type CacheReader, IndexedView, type Indexers } from "../cache/indexes.js";
 import { describeQuery, type Mirror } from "../cache/mirror.js";
@@ -7,7 +7,6 @@ import type { CacheChange } from "../cache/object-cache.js";
 import { assertCanMirror, assertQuery, subscribe } from "../cache/shared-mirrors.js";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
 import { alreadyRunning, clockFor } from "../settings.js";
-import { onAbort } from "../signals.js";
 
 /** One change that an informer saw. A DELETED carries the object's last known state. */
 export type InformerEvent<T = KubeObject> =

@@ -2,10 +2,9 @@ import { randomUUID } from "node:crypto";
 
 import { hostname } from "node:os";
 import { DeploywrightError, describeRef, hasReason } from "@deploywright/model";
-import { type Client, type Clock, type Logger, sleep } from "@deploywright/operations";
+import { type Client, type Clock, type Logger, sleep, isAbort, onAbort } from "@deploywright/operations";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
 import { alreadyRunning, assertAtLeast, assertText, clockFor } from "../settings.js";
-import { isAbort, onAbort } from "../signals.js";
 import { LeaseLock } from "./lease-lock.js";
 import { Term } from "./term.js";
 

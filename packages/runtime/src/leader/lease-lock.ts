@@ -1,7 +1,6 @@
 import { type Lease, type LeaseClaim, leaseStep, releasedLease } from "@deploywright/core";
 import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywright/model";
-import { callHost, type Client, type Clock, readObject } from "@deploywright/operations";
-import { onAbort } from "../signals.js";
+import { callHost, type Client, type Clock, readObject, onAbort } from "@deploywright/operations";
 
 type Settings = {
   client: Client;

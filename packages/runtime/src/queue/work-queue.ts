@@ -1,8 +1,7 @@
 import { setImmediate } from "node:timers";
 import { DeploywrightError, isObject } from "@deploywright/model";
-import type { Clock } from "@deploywright/operations";
+import { type Clock, onAbort } from "@deploywright/operations";
 import { alreadyRunning, assertAtLeast, clockFor } from "../settings.js";
-import { onAbort } from "../signals.js";
 import { createRateLimiter, exponentialDelay } from "./backoff.js";
 
 /** What a piece of work may return, to run again after a delay even if nothing changes. */

@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { DeploywrightError, type ObjectInput, printable } from "@deploywright/model";
+import { DeploywrightError, type ObjectInput, OptionChecker, printable } from "@deploywright/model";
 import type { AdmissionHook } from "@deploywright/store";
 import { createTestClock, type TestClock } from "../clock/test-clock.js";
 import type { PodRule } from "../simulation/kubelet/behavior.js";
@@ -37,15 +37,6 @@ export function notAtRest(problem: string, cause?: unknown): DeploywrightError {
 export const describeError = (error: unknown): string =>
   printable(String((error as Error | undefined)?.message ?? error));
 
-export function assertCounts(least: number, settings: Record<string, number | undefined>): void {
-  for (const [field, value] of Object.entries(settings)) {
-    if (value === undefined || (typeof value === "number" && value >= least)) continue;
-    throw new DeploywrightError("BadRequest", `${field} must be a number of at least ${least}, not ${String(value)}.`, {
-      field,
-    });
-  }
-}
-
 /** A store, its clock and its simulation, and the means to move them on while the code under test waits. */
 export class Engine {
   readonly clock: TestClock = createTestClock();
@@ -59,7 +50,7 @@ export class Engine {
   private turns = 0;
 
   constructor({ admission, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: TestClusterOptions) {
-    assertCounts(1, { maxWrites, timeoutMs });
+    new OptionChecker().atLeast(1, { maxWrites, timeoutMs });
     this.store = new TestStore(this.clock, admission);
     this.traffic = new Traffic(maxWrites);
     this.timeoutMs = timeoutMs;

@@ -1,7 +1,6 @@
-import { DeploywrightError, isObject, quote } from "@deploywright/model";
+import { DeploywrightError, isObject, quote, OptionChecker } from "@deploywright/model";
 import { type Call, type CallFault, type CallVerb, isFault, type Request } from "../calls/call.js";
 import type { FaultyServer } from "../calls/server.js";
-import { assertCounts } from "./engine.js";
 
 /** Which calls a fault befalls. A field that is left out matches anything. */
 export type CallMatch = {
@@ -31,7 +30,7 @@ export class Injections {
       throw new DeploywrightError("BadRequest", message, { field: "fault" });
     }
     const { skip = 0, times = 1 } = match;
-    assertCounts(0, { skip, times });
+    new OptionChecker().atLeast(0, { skip, times });
     const injection = { match, fault, skip, times };
     this.waiting.add(injection);
     return () => void this.waiting.delete(injection);

@@ -3,6 +3,7 @@ import {
   DeploywrightError,
   type KubeObject,
   matchesLabels,
+  OptionChecker,
   type Pod,
   type Query,
   type StringMap,
@@ -15,7 +16,7 @@ import { createTestClient, type TestClient } from "../calls/test-client.js";
 import type { TestClock } from "../clock/test-clock.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
 import { Driver, hasSettled } from "./driver.js";
-import { assertCounts, Engine, type TestClusterOptions } from "./engine.js";
+import { Engine, type TestClusterOptions } from "./engine.js";
 import { type CallMatch, Injections } from "./injections.js";
 import { type Pass, PassRunner, type Runnable } from "./pass-runner.js";
 import { readStartingObjects, storeObjects } from "./starting-objects.js";
@@ -137,7 +138,7 @@ export function createTestCluster(options: TestClusterOptions = {}): TestCluster
     how: { withinMs?: number; signal?: AbortSignal } = {},
   ): Promise<unknown> {
     const { withinMs = HOUR_MS, signal } = how;
-    assertCounts(0, { withinMs });
+    new OptionChecker().atLeast(0, { withinMs });
     const isDone = typeof goal === "function" ? goal : hasSettled(goal);
     await drive(() => driver.until(isDone, withinMs, signal));
     return typeof goal === "function" ? undefined : goal;

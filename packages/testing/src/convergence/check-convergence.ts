@@ -1,6 +1,5 @@
-import { DeploywrightError } from "@deploywright/model";
+import { DeploywrightError, OptionChecker } from "@deploywright/model";
 import { ALL_FAULTS, type Fault, isFault } from "../calls/call.js";
-import { assertCounts } from "../cluster/engine.js";
 import { readStartingObjects } from "../cluster/starting-objects.js";
 import { compareEndStates, type EndState, endStateOf, readIgnoreRules } from "./end-state.js";
 import { Run } from "./run.js";
@@ -102,8 +101,9 @@ function assertInjected({ faults, calls }: Run): void {
 }
 
 function checkScenario(scenario: ConvergenceScenario): void {
+  const check = new OptionChecker("checkConvergence:");
   const refuse = (field: string, problem: string): never => {
-    throw new DeploywrightError("BadRequest", `checkConvergence: ${field} ${problem}.`, { field });
+    throw check.error(field, `${problem}.`);
   };
   if (typeof scenario?.reconcile !== "function") refuse("reconcile", "must be a function that makes one pass");
   const { invariant, steps = [], ignore = [], faults = [], replay = [], horizonMs, maxPairs, maxPasses } = scenario;
@@ -119,6 +119,6 @@ function checkScenario(scenario: ConvergenceScenario): void {
     refuse("ignore", "must be a list of paths, or of { kind, name?, path? }");
   }
   if (horizonMs === Infinity) refuse("horizonMs", "must be finite, or a controller that polls would never rest");
-  assertCounts(0, { horizonMs, maxPairs });
-  assertCounts(1, { maxPasses });
+  check.atLeast(0, { horizonMs, maxPairs });
+  check.atLeast(1, { maxPasses });
 }

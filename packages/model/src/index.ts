@@ -50,3 +50,5 @@ export * from "./selector/selector-text.js";
 export * from "./validate.js";
 export * from "./validation/check.js";
 export * from "./validation/names.js";
+export * from "./catalog/server-rules.js";
+export * from "./kinds/server.js";

@@ -1,0 +1,6 @@
+import type { ByKind } from "../../catalog/by-kind.js";
+import type { ServerRules } from "../../catalog/server-rules.js";
+
+export const SERVER: ByKind<ServerRules> = {
+  "apiextensions.k8s.io/CustomResourceDefinition": { needsResourceVersion: true },
+};

@@ -1,0 +1,11 @@
+import type { ByKind } from "../../catalog/by-kind.js";
+import type { ServerRules } from "../../catalog/server-rules.js";
+
+export const SERVER: ByKind<ServerRules> = {
+  "/PersistentVolumeClaim": {
+    protection: "kubernetes.io/pvc-protection",
+    prepareCreate(claim) {
+      claim.status = { phase: "Pending" };
+    },
+  },
+};

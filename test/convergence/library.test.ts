@@ -9,7 +9,7 @@ import {
   matchers,
   type TestClient,
 } from "deploywright/testing";
-import { reconcileWebApp, WEB_APPS, type WebApp } from "../../examples/operator/web-app.js";
+import { reconcileWebApp, WEB_APPS, type WebApp } from "../support/web-app/web-app.js";
 
 expect.extend(matchers);
 

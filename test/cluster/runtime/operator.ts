@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { type KubeObject, unwrap } from "deploywright";
 import type { ControlPlane } from "deploywright/testing";
 import { parseManifests } from "deploywright/yaml";
-import { WEB_APPS, type WebApp } from "../../../examples/operator/web-app.js";
+import { WEB_APPS, type WebApp } from "../../support/web-app/web-app.js";
 
 export const ROOT = join(__dirname, "../../..");
 
 export function exampleManifests(file: string): KubeObject[] {
-  return unwrap(parseManifests(readFileSync(join(ROOT, "examples/operator", file), "utf8"))) as KubeObject[];
+  return unwrap(parseManifests(readFileSync(join(ROOT, "test/support/web-app", file), "utf8"))) as KubeObject[];
 }
 
 export function webApp(namespace: string, name: string, spec: Partial<WebApp["spec"]> = {}): WebApp {

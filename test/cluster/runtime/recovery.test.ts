@@ -10,8 +10,8 @@ import {
   withFinalizer,
 } from "deploywright/runtime";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
-import { createWebAppController } from "../../../examples/operator/controller.js";
-import { reconcileWebApp, WEB_APPS, type WebApp } from "../../../examples/operator/web-app.js";
+import { createWebAppController } from "../../support/web-app/controller.js";
+import { reconcileWebApp, WEB_APPS, type WebApp } from "../../support/web-app/web-app.js";
 import { kubectl } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { startProxy } from "../../support/proxy.js";

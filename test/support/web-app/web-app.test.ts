@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import type { Deployment } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
-import { eventually } from "../../test/support/eventually.js";
+import { eventually } from "../eventually.js";
 import { createWebAppController } from "./controller.js";
 import { reconcileWebApp, WEB_APPS, type WebApp } from "./web-app.js";
 

@@ -2,21 +2,19 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import type { Deployment } from "deploywright";
 import { createKubernetesClient } from "deploywright/kubernetes";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
-import { createWebAppController } from "../../../examples/operator/controller.js";
-import { WEB_APPS } from "../../../examples/operator/web-app.js";
-import { kubectl, serviceAccountToken } from "../../support/cluster.js";
+import { createWebAppController } from "../../support/web-app/controller.js";
+import { WEB_APPS } from "../../support/web-app/web-app.js";
+import { serviceAccountToken } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
-import { exampleManifests, type Program, startProgram, webApp, writeKubeconfig } from "./operator.js";
+import { exampleManifests, webApp } from "./operator.js";
 
 const namespace = "web-apps";
 const ACCOUNT = "system:serviceaccount:web-apps:web-apps";
 const folder = mkdtempSync(join(tmpdir(), "operator-"));
 let plane: ControlPlane;
 let token: string;
-let operator: Program | undefined;
 
 beforeAll(async () => {
   const rules = [{ level: "Metadata", users: [ACCOUNT] }];
@@ -35,7 +33,6 @@ beforeAll(async () => {
 }, 240_000);
 
 afterAll(async () => {
-  operator?.child.kill("SIGKILL");
   await plane?.stop();
   rmSync(folder, { recursive: true });
 });
@@ -60,40 +57,7 @@ function countCalls(from: number): Record<string, number> {
   return counts;
 }
 
-test("the example runs under its own RBAC, and after a signal its process exits by itself", async () => {
-  const KUBECONFIG = writeKubeconfig(plane, join(folder, "kubeconfig"), { token });
-  const program = (operator = startProgram("examples/operator/main.ts", { KUBECONFIG, HOST: "127.0.0.1", PORT: "0" }));
-  const port = await eventually(() => /"port":(\d+)/.exec(program.output())?.[1] ?? false);
-  const probe = (path: string) => fetch(`http://127.0.0.1:${port}${path}`);
-  await eventually(async () => (await probe("/readyz")).ok);
-  expect((await probe("/healthz")).status).toBe(200);
-
-  const [secret, app] = exampleManifests("sample.yaml");
-  const inNamespace = (...args: string[]) => kubectl(plane, ["--namespace", namespace, ...args]);
-  await plane.client.create(app!);
-  await eventually(async () =>
-    expect(await inNamespace("describe", "webapp", "hello")).toMatch(/Warning +MissingSource/),
-  );
-  await plane.client.create(secret!);
-  const ref = { apiVersion: "apps/v1", kind: "Deployment", namespace, name: "hello" };
-  const before = await eventually(async () => (await plane.client.get<Deployment>(ref)) ?? false);
-
-  await inNamespace("scale", "deployment", "hello", "--replicas=7");
-  await inNamespace("patch", "secret", "hello", "--patch", '{"stringData":{"API_TOKEN":"rotated"}}');
-  await eventually(async () => expect(await inNamespace("describe", "webapp", "hello")).toMatch(/Normal +RollingOut/));
-  const after = await plane.client.get<Deployment>(ref);
-  expect(after?.spec.template).not.toEqual(before.spec.template);
-  expect(after?.spec.replicas).toBe(7);
-  expect(await (await probe("/metrics")).text()).toMatch(/reconcile_errors_total.*reason="MissingSource"/);
-
-  program.child.kill("SIGTERM");
-  expect(await program.exited).toEqual([0, null]);
-  expect(await inNamespace("get", "lease", "web-apps", "--output=jsonpath={.spec.holderIdentity}")).toBe("");
-  expect(audited().filter(({ code }) => code === 403)).toEqual([]);
-  expect(program.output()).not.toMatch(/change-me|rotated/);
-}, 240_000);
-
-test("the same account is told plainly that it may not watch other namespaces", async () => {
+test("an account for one namespace is told plainly that it may not watch other namespaces", async () => {
   const client = createKubernetesClient(plane.kubeConfigFor({ token }));
   const refused = createWebAppController({ client, namespace: "default" }).run(new AbortController().signal);
   await expect(refused.finally(() => client.close())).rejects.toMatchObject({

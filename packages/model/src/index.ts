@@ -5,6 +5,7 @@ export * from "./catalog/catalog.js";
 export * from "./catalog/kind.js";
 export * from "./catalog/read.js";
 export * from "./catalog/violations.js";
+export * from "./create-catalog.js";
 export * from "./error/error.js";
 export * from "./error/printable.js";
 export * from "./error/result.js";

@@ -1,4 +1,5 @@
 // What the packages above may use. What users get is picked by hand in the `deploywright` package.
+export * from "./catalog/load-catalog.js";
 export * from "./inspection/check-quota.js";
 export * from "./inspection/deployments.js";
 export * from "./object-api/interception.js";

@@ -2,6 +2,7 @@ export {
   compareQuantities,
   formatQuantity,
   type Catalog,
+  createCatalog,
   normalize,
   type NormalizeOptions,
   validate,
@@ -27,4 +28,10 @@ export {
   type RolloutTrigger,
   triggerSourceRefs,
 } from "@deploywright/core";
-export { type MaybeReconciled, reconcile, type Reconciled, type ReconcileOptions } from "@deploywright/operations";
+export {
+  loadCatalog,
+  type MaybeReconciled,
+  reconcile,
+  type Reconciled,
+  type ReconcileOptions,
+} from "@deploywright/operations";

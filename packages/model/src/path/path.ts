@@ -31,6 +31,11 @@ export function formatPath(path: Path): string {
   return text;
 }
 
+/** Writes a path with no quotes, as the server does: `metadata.labels.example.com/tier`, `ports[0].name`. */
+export function dottedPath(position: readonly (string | number)[]): string {
+  return position.map((step, i) => (typeof step === "number" ? `[${step}]` : i === 0 ? step : `.${step}`)).join("");
+}
+
 function formatItem({ keys, values }: ItemStep): string {
   const terms = keys.map(
     (key, i) => `${plainOrQuoted(key, PLAIN_FIELD)}=${plainOrQuoted(keyText(values[i]), PLAIN_VALUE)}`,

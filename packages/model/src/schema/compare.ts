@@ -6,6 +6,8 @@ import { childSchema, type Schema } from "./schema.js";
 /** Whether two normalised values mean the same. Equal amounts are equal, whatever their notation. */
 export function equalBySchema(a: unknown, b: unknown, schema: Schema): boolean {
   if (a === b) return true;
+  // A CRD has no amounts, and its values may be of any type.
+  if (schema.custom) return equal(a, b);
   switch (schema.type) {
     case "any":
       return equal(a, b);

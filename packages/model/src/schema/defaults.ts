@@ -1,4 +1,4 @@
-import { getOwn, isObject, type JsonObject } from "../object/json.js";
+import { getOwn, isObject, type JsonObject, setOwn } from "../object/json.js";
 import { equalBySchema } from "./compare.js";
 import { zeroOf } from "./compile.js";
 import { type Field, isZero, type Schema, type StructSchema } from "./schema.js";
@@ -17,9 +17,10 @@ export function holdsDefault(field: Field | undefined, parent: JsonObject): bool
 /** Fills in a struct's own absent fields, in place. */
 export function fillDefaults(value: JsonObject, schema: StructSchema): void {
   for (const field of schema.defaulted) {
-    if (value[field.name] !== undefined) continue;
+    // A CRD may name a field `constructor`.
+    if ((schema.custom ? getOwn(value, field.name) : value[field.name]) !== undefined) continue;
     const fallback = defaultOf(field, value);
-    if (fallback !== undefined) value[field.name] = fallback;
+    if (fallback !== undefined) setOwn(value, field.name, fallback);
   }
 }
 
@@ -36,8 +37,10 @@ export function fillZeros(value: JsonObject, schema: StructSchema): void {
 export function withDefaults(value: unknown, schema: Schema): unknown {
   if (schema.type === "list" && Array.isArray(value)) return value.map((item) => withDefaults(item, schema.item));
   if (!isObject(value)) return value;
-  if (schema.type !== "struct") return { ...value };
   const stored: JsonObject = { ...value };
+  if (schema.type === "map" && schema.custom)
+    for (const key in value) setOwn(stored, key, withDefaults(value[key], schema.value));
+  if (schema.type !== "struct") return stored;
   for (const key in value) {
     const field = schema.fields.get(key);
     if (!field) continue;

@@ -5,8 +5,10 @@ import { childSchema, itemSchema, type Schema } from "./schema.js";
 
 /** The value of an item's key field. One that is left out takes its default: port 80 is port 80 over TCP. */
 function keyValue(item: JsonObject, key: string, schema: Schema): unknown {
-  const value = getOwn(item, key);
-  return value || schema.type !== "struct" ? value : (schema.fields.get(key)?.fill?.(item) ?? value);
+  // A custom resource's item may be null, and its zeros are values.
+  const value = getOwn(item ?? undefined, key);
+  if (value || schema.type !== "struct" || (schema.custom && value !== undefined)) return value;
+  return schema.fields.get(key)?.fill?.(item) ?? value;
 }
 
 /** What tells an item from the others in its list. */
@@ -43,7 +45,8 @@ export function groupItems(
 /** A position in `value` as our paths name it: list items by their key, where that is present and unique. */
 export function pathOf(position: Position, value: unknown, schema: Schema): Path {
   return position.map((step): Step => {
-    const [parent, parentSchema] = [value, schema];
+    const parent = value;
+    const parentSchema = schema;
     if (typeof step === "string") {
       value = isObject(parent) ? getOwn(parent, step) : undefined;
       schema = childSchema(parentSchema, step);

@@ -1,10 +1,19 @@
 import { DeploywrightError } from "../error/error.js";
 import { isEmpty, isObject, type JsonObject, setOwn } from "../object/json.js";
-import { Budget, copyAsWire, isDate } from "../object/wire.js";
+import { Budget, copyAsWire, isDate, toWire } from "../object/wire.js";
 import { zeroOf } from "./compile.js";
 import { fillDefaults, fillZeros } from "./defaults.js";
 import { readScalar, wrongType } from "./scalar.js";
-import { type Field, isZero, type ListSchema, type MapSchema, type Schema, type StructSchema } from "./schema.js";
+import {
+  childSchema,
+  type Field,
+  fieldIn,
+  isZero,
+  type ListSchema,
+  type MapSchema,
+  type Schema,
+  type StructSchema,
+} from "./schema.js";
 
 /** A path by position, as it is known while reading. */
 export type Position = readonly (string | number)[];
@@ -36,7 +45,7 @@ export class DecodeError extends Error {
 export function readBySchema(value: unknown, schema: StructSchema, options: ReadOptions): JsonObject {
   const reader = new Reader(options);
   try {
-    return reader.struct(value, schema, options.asDeclared === true);
+    return reader.value(value, schema, options.asDeclared === true) as JsonObject;
   } catch (error) {
     throw error instanceof DeploywrightError ? new DecodeError(error, reader.position) : error;
   }
@@ -48,7 +57,8 @@ class Reader {
 
   constructor(private readonly options: ReadOptions) {}
 
-  private value(value: unknown, schema: Schema, asDeclared: boolean): unknown {
+  value(value: unknown, schema: Schema, asDeclared: boolean): unknown {
+    if (schema.custom) return this.custom(value, schema, asDeclared);
     switch (schema.type) {
       case "struct":
         return this.struct(value, schema, asDeclared && !schema.atomic);
@@ -64,7 +74,7 @@ class Reader {
     }
   }
 
-  struct(value: unknown, schema: StructSchema, asDeclared: boolean): JsonObject {
+  private struct(value: unknown, schema: StructSchema, asDeclared: boolean): JsonObject {
     const input = this.object(value);
     const output: JsonObject = {};
     for (const key in input) {
@@ -153,6 +163,74 @@ class Reader {
     return output;
   }
 
+  /** A CRD's value is pruned and defaulted, whatever its type: validation judges that later. */
+  private custom(input: unknown, schema: Schema, asDeclared: boolean): unknown {
+    if (typeof input !== "object" || input === null) return this.unknown(input);
+    const value = Array.isArray(input) || Object.getPrototypeOf(input) === Object.prototype ? input : toWire(input);
+    if (Array.isArray(value) && schema.type === "list")
+      return this.customList(value, schema.item, asDeclared && schema.keys !== undefined);
+    if (isObject(value) && (schema.type === "struct" || schema.type === "map"))
+      return this.customObject(value, schema, asDeclared && !schema.atomic);
+    const copy = this.unknown(value);
+    return schema.custom?.preservesUnknown || !this.options.dropUnknown ? copy : withoutFields(copy);
+  }
+
+  private customList(input: readonly unknown[], item: Schema, asDeclared: boolean): unknown[] {
+    const output: unknown[] = [];
+    this.budget.spend(2);
+    for (let index = 0; index < input.length; index++) {
+      this.position.push(index);
+      output.push(this.value(input[index] ?? this.inPlaceOfNull(item) ?? null, item, asDeclared));
+      this.position.pop();
+    }
+    return output;
+  }
+
+  private customObject(input: JsonObject, schema: StructSchema | MapSchema, asDeclared: boolean): JsonObject {
+    const output: JsonObject = {};
+    this.budget.spend(2);
+    for (const key in input) {
+      const child = input[key];
+      const field = fieldIn(schema, key);
+      if (child === undefined || (field?.assigned && !this.options.keepAssigned)) continue;
+      this.position.push(key);
+      if (schema.type === "struct" && !field) this.unknownField(output, key, child, schema);
+      else if (field && !field.schema.custom) this.metaField(output, field, child, asDeclared);
+      else {
+        const of = childSchema(schema, key);
+        // A field's default is filled in below, with those of the fields that are absent.
+        const value = child ?? (field && !of.custom?.nullable ? undefined : this.inPlaceOfNull(of));
+        this.budget.spend(key.length);
+        if (value !== undefined) setOwn(output, key, this.value(value, of, asDeclared));
+      }
+      this.position.pop();
+    }
+    if (schema.type === "struct" && !this.options.withoutDefaults) this.customDefaults(output, schema, asDeclared);
+    return output;
+  }
+
+  /** The apiVersion, kind or metadata of a whole object, which the server does decode. */
+  private metaField(output: JsonObject, field: Field, input: unknown, asDeclared: boolean): void {
+    if (input === null) return;
+    if (this.options.onWrongType) this.fieldOrWrongType(output, field, input);
+    else this.field(output, field, input, asDeclared);
+  }
+
+  private customDefaults(output: JsonObject, schema: StructSchema, asDeclared: boolean): void {
+    for (const field of schema.defaulted) {
+      if (Object.hasOwn(output, field.name)) continue;
+      // It is read even where it is left to the server, since defaults can multiply an object's size.
+      const fallback = this.value(field.schema.custom?.default ?? field.fill?.(output), field.schema, false);
+      if (!asDeclared) setOwn(output, field.name, fallback);
+    }
+  }
+
+  /** Null where that is allowed, or else the default, if there is one. */
+  private inPlaceOfNull({ custom }: Schema): unknown {
+    if (!custom || custom.nullable) return null;
+    return this.options.withoutDefaults ? undefined : custom.default;
+  }
+
   private object(value: unknown): JsonObject {
     this.budget.spend(2);
     if (!isObject(value)) return wrongType(value, "a plain object");
@@ -160,4 +238,10 @@ class Reader {
       Object.getPrototypeOf(value) === Object.prototype || !(isDate(value) || Symbol.iterator in value);
     return isPlainEnough ? value : wrongType(value, "a plain object");
   }
+}
+
+/** What pruning leaves of a value that no schema describes. */
+function withoutFields(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutFields);
+  return isObject(value) ? {} : value;
 }

@@ -17,6 +17,15 @@ export function dnsSubdomainProblem(name: string): string | undefined {
     : `must be at most 253 lower-case letters, digits, '-' or '.', ${ENDS}`;
 }
 
+/** A DNS label that starts with a letter, as RFC 1035 has it. */
+export function identifierProblem(name: string): string | undefined {
+  return /^[a-z]/.test(name) ? dnsLabelProblem(name) : "must start with a lower-case letter";
+}
+
+export function kindNameProblem(kind: string): string | undefined {
+  return identifierProblem(kind.toLowerCase()) && "must be at most 63 letters, digits or '-', starting with a letter";
+}
+
 /** The least that any name must satisfy: it has to stay one segment of a URL. */
 export function pathSegmentProblem(name: string): string | undefined {
   return name === "." || name === ".." || /[/%]/.test(name)

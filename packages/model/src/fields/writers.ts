@@ -1,6 +1,7 @@
 import { getOwn, isEmpty, isObject, type JsonObject } from "../object/json.js";
 import type { ItemStep, Path } from "../path/path.js";
 import { childSchema, itemSchema, type Schema } from "../schema/schema.js";
+import { fieldStep, keyOfStep, keyStep, plainKeyStep } from "./steps.js";
 
 /** One entry of managedFields that can bear on what is declared. */
 export type Writer = {
@@ -34,7 +35,7 @@ export function writersOf(managedFields: unknown, us: string): Writer[] {
 export function nodeAt({ fields }: Writer, path: Path, schema: Schema): JsonObject | undefined {
   let node = fields;
   for (const step of path) {
-    const child = typeof step === "object" ? itemNode(node, step) : getOwn(node, `f:${step}`);
+    const child = typeof step === "object" ? itemNode(node, step) : getOwn(node, fieldStep(String(step)));
     if (!isObject(child)) {
       const mayBeAtomic = schema.type === "any" || (schema.type === "map" && schema.atomic);
       return mayBeAtomic && isEmpty(node) ? INHERITED : undefined;
@@ -50,25 +51,16 @@ export function itemNode(list: JsonObject, { keys, values }: ItemStep): unknown 
   const plain =
     keys.length === 1 && typeof values[0] === "string" ? list[`k:{"${keys[0]}":"${values[0]}"}`] : undefined;
   if (plain !== undefined) return plain;
-  let text = "k:";
-  for (let i = 0; i < keys.length; i++)
-    text += `${i === 0 ? "{" : ","}${JSON.stringify(keys[i])}:${JSON.stringify(values[i])}`;
-  text += "}";
-  // Go's encoder also escapes these.
-  return (
-    list[text] ?? list[text.replace(/[<>&\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)]
-  );
+  // An earlier release of the store did not escape as Go does.
+  return list[keyStep(keys, values)] ?? list[plainKeyStep(keys, values)];
 }
 
 /** The key fields of a list that our schema does not know, if any writer's entry shows them. */
 export function listKeysAt(writers: readonly Writer[], path: Path, schema: Schema): string[] | undefined {
   for (const writer of writers) {
-    const entry = Object.keys(nodeAt(writer, path, schema) ?? {}).find((name) => name.startsWith("k:{"));
-    try {
-      const keys = entry === undefined ? [] : Object.keys(JSON.parse(entry.slice(2)) as object);
+    for (const step of Object.keys(nodeAt(writer, path, schema) ?? {})) {
+      const keys = Object.keys(keyOfStep(step) ?? {});
       if (keys.length > 0) return keys.sort();
-    } catch {
-      // An entry that is not JSON tells us nothing.
     }
   }
   return undefined;

@@ -1,5 +1,5 @@
 // Users' compilers read this file, so it names nothing that needs types for Node.
-import { type DeploywrightError, OptionChecker } from "@deploywright/model";
+import { type Catalog, type DeploywrightError, OptionChecker } from "@deploywright/model";
 import type { Clock, Logger } from "@deploywright/operations";
 
 /** Options of `createEtcdClient`. */
@@ -26,6 +26,12 @@ export type EtcdClientOptions = {
   /** Gets interrupted watches, and failures of garbage collection. */
   logger?: Logger;
   clock?: Clock;
+  /**
+   * Custom kinds to serve by their CRDs. Only with a catalog, even one of no CRDs, does a CRD that is stored under the
+   * prefix take effect: writes are then pruned, defaulted and validated, and deleting the CRD deletes its objects.
+   * What is already stored is read as it is, and can always be deleted.
+   */
+  catalog?: Catalog;
 };
 
 export function badOption(field: string, problem: string): DeploywrightError {

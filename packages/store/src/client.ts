@@ -1,120 +1,73 @@
-import type { ObjectInput, Query, Ref } from "@deploywright/model";
-import {
-  type Clock,
-  type DeleteOptions,
-  type FullClient,
-  type GetOptions,
-  type ListOptions,
-  type Logger,
-  silentLogger,
-  systemClock,
-  type WatchEvent,
-  type WatchOptions,
-  type WriteOptions,
-} from "@deploywright/operations";
+import { DeploywrightError, describeInput, getIn, type KubeObject, quote } from "@deploywright/model";
+import type { ClusterClient, DryRunner, Logger, Patcher, Ports, WriteOptions } from "@deploywright/operations";
+import { createApiServer, type StoreOptions } from "./api-server.js";
 import type { Backend } from "./backend/backend.js";
-import { collectGarbage, resumeChores } from "./garbage/collector.js";
-import { createRandom } from "./identity.js";
-import { closedError, onAbort } from "./lifetime.js";
-import { listObjects } from "./read/list.js";
-import { watchObjects } from "./read/watch.js";
-import { load, type Store } from "./store.js";
-import { readQuery, readRef } from "./target.js";
-import type { AdmissionHook } from "./write/admission.js";
-import { createObject } from "./write/create.js";
-import { deleteObject } from "./write/delete.js";
-import { readRequest } from "./write/request.js";
-import { updateObject } from "./write/update.js";
+import type { User } from "./context/hooks.js";
+import type { Api, PutRequest } from "./context/request.js";
 
-/** How long a client that is in use goes without looking for garbage collection that was left undone. */
-const RESUME_INTERVAL_MS = 30_000;
-
-export type StoreOptions = {
-  readonly clock?: Clock | undefined;
-  readonly logger?: Logger | undefined;
-  readonly seed?: number | undefined;
-  readonly admission?: readonly AdmissionHook[] | undefined;
-  /** No other client uses the back end and it cannot fail, so nothing is ever left undone. */
-  readonly isPrivate?: boolean | undefined;
-};
+export type EveryPort = Omit<ClusterClient, "close">;
 
 /** Every port, with the API server's semantics, over a key-value back end. Closing the client closes the back end. */
-export function createStoreClient(backend: Backend, options: StoreOptions = {}): FullClient {
-  const { clock = systemClock, logger = silentLogger, admission = [] } = options;
-  const random = createRandom(options.seed);
-  const closing = new AbortController();
-  const storeFor = (signal?: AbortSignal): Store => ({ backend, clock, logger, random, admission, signal, chores: [] });
-  let resumeAt = options.isPrivate ? Infinity : -Infinity;
+export function createStoreClient(backend: Backend, options: StoreOptions = {}): ClusterClient {
+  const server = createApiServer(backend, options);
+  return { ...portsOver(server, { logger: options.logger }), close: server.close };
+}
 
-  /** The write that left the work has succeeded, so a failure here is not its caller's. */
-  function postpone(error: unknown): void {
-    if (closing.signal.aborted) return;
-    logger.warn({ err: error }, "garbage collection was interrupted; it resumes with the next call");
-    resumeAt = -Infinity;
+/** The ports as one user's requests. Warnings go to the logger, but for a dry run's, which it returns. */
+export function portsOver(api: Api, caller: { user?: User | undefined; logger?: Logger | undefined } = {}): EveryPort {
+  const { user, logger } = caller;
+  const logWarning = (subject: unknown) => (warning: string) =>
+    logger?.warn({ object: describeInput(subject) }, warning);
+
+  async function put(request: PutRequest, options: WriteOptions = {}): Promise<KubeObject> {
+    if (!request.dryRun) refuseDryRunFlag(options);
+    const { fieldManager, signal } = options;
+    return (await api.handle({ onWarning: logWarning(request.body), ...request, user, fieldManager, signal })).object!;
   }
 
-  function resumeIfDue(): void {
-    if (clock.now() < resumeAt) return;
-    resumeAt = Infinity;
-    resumeChores(storeFor(closing.signal)).then(() => {
-      if (resumeAt === Infinity) resumeAt = clock.now() + RESUME_INTERVAL_MS;
-    }, postpone);
-  }
+  const ports: Ports & Patcher & DryRunner = {
+    keepsLargeIntegers: true,
+    get: async (target, { fresh, signal } = {}) =>
+      (await api.handle({ verb: "get", target, fresh, user, signal })).object,
+    list: async (target, { limit, continue: token, resourceVersion, signal } = {}) =>
+      (await api.handle({ verb: "list", target, limit, continue: token, resourceVersion, user, signal })).page!,
+    watch: (target, { resourceVersion, onHealth, signal } = {}) =>
+      api.watch({ verb: "watch", target, resourceVersion, onHealth, user, signal }),
+    create: (body, options) => put({ verb: "create", body }, options),
+    update: (body, options) => put({ verb: "update", body }, options),
+    updateStatus: (body, options) => put({ verb: "update", subresource: "status", body }, options),
 
-  async function call<T>(signal: AbortSignal | undefined, work: (store: Store) => Promise<T>): Promise<T> {
-    signal?.throwIfAborted();
-    closing.signal.throwIfAborted();
-    const store = storeFor(signal);
-    const result = await work(store);
-    if (store.chores.length > 0) {
-      // An abort stops the wait, not the collection.
-      await new Promise<void>((resolve) => {
-        const forget = onAbort(signal, resolve);
-        void collectGarbage({ ...store, signal: closing.signal })
-          .catch(postpone)
-          .then(forget)
-          .then(resolve);
-      });
-    }
-    resumeIfDue();
-    return result;
-  }
+    async patch(target, body, options) {
+      refuseDryRunFlag(options);
+      const { type, fieldManager, force, subresource, signal } = options ?? {};
+      const onWarning = logWarning({ kind: getIn(target, ["kind"]), metadata: target });
+      const how = { type, fieldManager, force, subresource, user, signal, onWarning };
+      return (await api.handle({ verb: "patch", target, body, ...how })).object!;
+    },
 
-  async function* watch(query: Query, { resourceVersion, signal }: WatchOptions = {}): AsyncGenerator<WatchEvent> {
-    const ending = new AbortController();
-    const forgets = [signal, closing.signal].map((source) => onAbort(source, () => ending.abort()));
-    try {
-      if (ending.signal.aborted) return;
-      const store = { ...storeFor(), signal: ending.signal };
-      for await (const event of watchObjects(store, readQuery(query), resourceVersion)) {
-        if (ending.signal.aborted) return;
-        yield event;
+    async delete(target, options = {}) {
+      refuseDryRunFlag(options);
+      const { uid, resourceVersion, propagation, signal } = options;
+      await api.handle({ verb: "delete", target, uid, resourceVersion, propagation, user, signal });
+    },
+
+    async dryRun(verb, body, options) {
+      if (verb !== "create" && verb !== "update") {
+        const message = `dryRun takes "create" or "update", not ${quote(String(verb))}`;
+        throw new DeploywrightError("BadRequest", message, { field: "verb" });
       }
-    } catch (error) {
-      if (!ending.signal.aborted) throw error;
-    } finally {
-      ending.abort();
-      for (const forget of forgets) forget();
-    }
-  }
-
-  const client = {
-    get: (ref: Ref, { signal }: GetOptions = {}) => call(signal, (store) => load(store, readRef(ref))),
-    create: (object: ObjectInput, { fieldManager, signal }: WriteOptions = {}) =>
-      call(signal, (store) => createObject(store, readRequest(object, fieldManager, logger))),
-    update: (object: ObjectInput, { fieldManager, signal }: WriteOptions = {}) =>
-      call(signal, (store) => updateObject(store, readRequest(object, fieldManager, logger))),
-    updateStatus: (object: ObjectInput, { fieldManager, signal }: WriteOptions = {}) =>
-      call(signal, (store) => updateObject(store, readRequest(object, fieldManager, logger), "status")),
-    delete: (ref: Ref, how: DeleteOptions = {}) => call(how.signal, (store) => deleteObject(store, readRef(ref), how)),
-    list: (query: Query, how: ListOptions = {}) =>
-      call(how.signal, (store) => listObjects(store, readQuery(query), how)),
-    watch,
-    async close() {
-      closing.abort(closedError());
-      await backend.close();
+      const warnings: string[] = [];
+      const object = await put({ verb, body, dryRun: true, onWarning: (warning) => warnings.push(warning) }, options);
+      return { object, warnings };
     },
   };
   // Which type an object has is for the caller to say.
-  return client as FullClient;
+  return ports as EveryPort;
+}
+
+/** Whoever passes such a flag expects no write. */
+function refuseDryRunFlag(options: unknown): void {
+  if (!getIn(options, ["dryRun"])) return;
+  const message = "a client's writes have no option dryRun, and nothing was written. Use client.dryRun(verb, object).";
+  throw new DeploywrightError("BadRequest", message, { field: "dryRun" });
 }

@@ -180,8 +180,9 @@ describe("bad input", () => {
   });
 
   test("a kind cannot reach into another's keys", async () => {
-    await client.create(configMap("private"));
-    expect((await client.list({ apiVersion: "v1", kind: "ConfigMap/prod" })).items).toEqual([]);
+    const apiVersion = "example.com/v1";
+    await client.create({ apiVersion, kind: "Widget", metadata: { name: "private", namespace: "prod" } });
+    expect((await client.list({ apiVersion, kind: "Widget/prod" })).items).toEqual([]);
   });
 
   test("an unknown field is dropped with a warning", async () => {

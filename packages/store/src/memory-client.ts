@@ -1,16 +1,18 @@
-import { DeploywrightError } from "@deploywright/model";
-import type { Clock, FullClient, Logger } from "@deploywright/operations";
+import { type Catalog, DeploywrightError } from "@deploywright/model";
+import type { Clock, ClusterClient, Logger } from "@deploywright/operations";
 import { MemoryBackend } from "./backend/memory-backend.js";
 import { createStoreClient } from "./client.js";
-import type { AdmissionHook } from "./write/admission.js";
+import type { AdmissionHook } from "./context/hooks.js";
 
 /** Options of {@link createMemoryClient}. */
 export type MemoryClientOptions = {
+  /** Custom kinds to serve from the start, as if their CRDs had been installed. Default: the built-in kinds. */
+  readonly catalog?: Catalog;
   /** Gives the timestamps. The client sets no timers. */
   readonly clock?: Clock;
   /** Makes uids, generated names, cluster IPs and node ports the same on every run. */
   readonly seed?: number;
-  /** Mutating webhooks, run in order on each create and update. */
+  /** Mutating webhooks, run in order on each create, update and patch. */
   readonly admission?: readonly AdmissionHook[];
   /** How many changes to each kind are kept for watches and paged lists. Past it they are Expired. Default 10,000. */
   readonly historyLimit?: number;
@@ -20,9 +22,16 @@ export type MemoryClientOptions = {
 
 /**
  * An API server's semantics, in memory: defaults, validation, managedFields, finalizers, garbage collection,
- * paging and watches. Every namespace and custom kind exists undeclared. Nothing runs pods.
+ * patches, dry runs, paging and watches. Every namespace exists, and nothing runs pods.
+ *
+ * A custom kind exists undeclared, with any fields and a status subresource, until `catalog` or a stored
+ * CustomResourceDefinition says more. Such a CRD is established by the write that stores it, and deleting it deletes its
+ * objects. A kind or version that a built-in group lacks is `UnknownKind`.
+ *
+ * @example
+ * const client = createMemoryClient({ catalog: unwrap(createCatalog([widgetCrd])) });
  */
-export function createMemoryClient({ historyLimit = 10_000, ...options }: MemoryClientOptions = {}): FullClient {
+export function createMemoryClient({ historyLimit = 10_000, ...options }: MemoryClientOptions = {}): ClusterClient {
   if (!Number.isInteger(historyLimit) || historyLimit < 1) {
     throw new DeploywrightError("BadRequest", "historyLimit must be a whole number above 0", { field: "historyLimit" });
   }

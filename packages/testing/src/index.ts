@@ -27,13 +27,13 @@ export {
   type BuiltWorkload,
 } from "./builders/builders.js";
 export { clientContract, type ContractCase, type ContractOptions } from "./contract/contract.js";
-export type { ContractFeature, ContractPort } from "./contract/trial.js";
+export type { ContractFeature, ContractPort, OptInContractPort } from "./contract/trial.js";
 export type { Call, CallFault, CallVerb, Fault } from "./calls/call.js";
-export type { TestClient } from "./calls/test-client.js";
+export type { TestClient, TestClusterClient } from "./calls/test-client.js";
 export type { TestClusterOptions } from "./cluster/engine.js";
 export type { CallMatch } from "./cluster/injections.js";
 export type { Pass, Runnable } from "./cluster/pass-runner.js";
-export { createTestCluster, type PodMatch, type TestCluster } from "./cluster/test-cluster.js";
+export { createTestCluster, type PodMatch, type SimulatedCluster, type TestCluster } from "./cluster/test-cluster.js";
 export { checkConvergence } from "./convergence/check-convergence.js";
 export type {
   ClusterReader,

@@ -1,3 +1,5 @@
+import type { WatchOptions } from "@deploywright/operations";
+
 /** A key's value, and the revision of the commit that last wrote it. */
 export type Entry = { readonly key: string; readonly value: string; readonly revision: number };
 
@@ -66,7 +68,12 @@ export interface Backend {
    * Only asked within one kind's objects. It ends quietly when the signal aborts, and throws Expired once a change
    * that it needs, or its previous value, is compacted away. It must not buffer without bound for a slow reader.
    */
-  watch(prefix: string, after: number, signal: AbortSignal): AsyncIterable<ChangeBatch>;
+  watch(
+    prefix: string,
+    after: number,
+    signal: AbortSignal,
+    onHealth?: WatchOptions["onHealth"],
+  ): AsyncIterable<ChangeBatch>;
 
   /** Releases connections. The store has aborted its watches by then. */
   close(): Promise<void>;

@@ -29,10 +29,9 @@ function corrupt(key: string, problem: string): DeploywrightError {
   return new DeploywrightError("Corrupt", message);
 }
 
-/** A stored object, as the version that was asked for. Its resourceVersion is its key's revision. */
-export function decodeObject(entry: Entry, apiVersion?: string): KubeObject {
+/** A stored object. Its resourceVersion is its key's revision. */
+export function decodeObject(entry: Entry): KubeObject {
   const object = decode(entry, isStoredObject);
-  object.apiVersion = apiVersion ?? object.apiVersion;
   object.metadata.resourceVersion = String(entry.revision);
   return object;
 }

@@ -4,13 +4,14 @@
 //   uids/<uid>                                         where that object is, and whether it awaits its dependents
 //   dependents/<owner's uid>/<blocking|other>/<uid>    where an object that names that owner is
 //   chores/<uid>/<revision>                            garbage collection owed since that version was replaced
+//   crds-written                                       nothing: its revision is that of the last write to a CRD
 //   cluster-ips/<address>                              a Service's address
 //   node-ports                                         every node port in use
-import { groupOf, type Query, type Ref } from "@deploywright/model";
+import { groupOf, type Query, type Ref, type Slot } from "@deploywright/model";
 
 export const OBJECTS = "objects/";
-export const CHORES = "chores/";
-export const NODE_PORTS = "node-ports";
+export const CRDS_WRITTEN = "crds-written";
+export const TASKS = "chores/";
 
 /** Users' text as one segment of a key, which it cannot leave. */
 function segment(text: string): string {
@@ -39,8 +40,8 @@ export const inNamespace = (collection: string, namespace: string): string => `$
 export const endOf = (prefix: string): string => `${prefix}~`;
 
 export const uidKey = (uid: string): string => `uids/${segment(uid)}`;
-export const choreKey = (uid: string, revision: number): string => `${CHORES}${segment(uid)}/${revision}`;
-export const clusterIpKey = (address: string): string => `cluster-ips/${segment(address)}`;
+export const taskKey = (uid: string, revision: number): string => `${TASKS}${segment(uid)}/${revision}`;
+export const slotKey = ({ pool, name }: Slot): string => (name === undefined ? pool : `${pool}/${segment(name)}`);
 export const dependentsPrefix = (ownerUid: string): string => `dependents/${segment(ownerUid)}/`;
 export const blockersPrefix = (ownerUid: string): string => `${dependentsPrefix(ownerUid)}blocking/`;
 

@@ -61,7 +61,8 @@ export class MemoryBackend implements Backend {
 
   async close(): Promise<void> {}
 
-  private entryAt(key: string, revision: number): Entry | undefined {
+  /** A key as it was at a revision that history still reaches. */
+  entryAt(key: string, revision: number): Entry | undefined {
     let version = this.versions.get(key);
     while (version && version.revision > revision) version = version.older;
     return version?.value === undefined ? undefined : { key, value: version.value, revision: version.revision };

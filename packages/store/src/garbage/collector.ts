@@ -6,53 +6,59 @@ import {
   type OwnerReference,
   type Ref,
   refOf,
-  servedKindOf,
+  serverRulesOf,
 } from "@deploywright/model";
 import { scan } from "../backend/backend.js";
 import { decode, decodeObject, isRef } from "../backend/codec.js";
 import {
   blockersPrefix,
-  CHORES,
   collectionOf,
   dependentsPrefix,
   endOf,
   inNamespace,
   OBJECTS,
+  queryPrefix,
+  TASKS,
 } from "../backend/keys.js";
-import { wasIssued } from "../identity.js";
-import { serverRulesOf } from "../kinds/server-rules.js";
-import { trackFields } from "../managed-fields/managed-fields.js";
-import { load, type Store } from "../store.js";
-import { tryDelete } from "../write/delete.js";
-import { remove, save, saveOrFinishDeletion } from "../write/save.js";
-import { type Chore, FOREGROUND, isChore, isHeldBy, locate, ORPHAN, ownerState } from "./ownership.js";
+import { wasIssued } from "../context/identity.js";
+import { type CleanupTask, kindFor, type Store } from "../context/store.js";
+import { CLEANUP, definedKind, defines, isCrd, isInEffect } from "../definitions/crd.js";
+import { trackFields } from "../managed-fields/track.js";
+import { tryDelete } from "../storage/deletion.js";
+import { FOREGROUND, isCleanupTask, isHeldBy, locate, ORPHAN, ownerState } from "../storage/ownership.js";
+import { remove, save, saveOrFinishDeletion } from "../storage/save.js";
+import { load } from "../storage/target.js";
 
 /**
- * Does the store's chores, and those that they lead to. Each step reads the present state and writes with
- * compare-and-swap, so any process may repeat any chore.
+ * Does the store's tasks, and those that they lead to. Each step reads the present state and writes with
+ * compare-and-swap, so any process may repeat any task.
  */
 export async function collectGarbage(store: Store): Promise<void> {
-  while (store.chores.length > 0) {
-    for (const chore of store.chores.splice(0)) {
-      await pastCorruption(store, () => doChore(store, chore));
-      await store.backend.commit({ expect: [], writes: [{ key: chore.key }] }, store.signal);
+  while (store.tasks.length > 0) {
+    for (const task of store.tasks.splice(0)) {
+      await pastCorruption(store, () => doTask(store, task));
+      await store.backend.commit({ expect: [], writes: [{ key: task.key }] }, store.signal);
     }
   }
 }
 
-/** Does the chores that a process left behind when it crashed or lost its connection. */
-export async function resumeChores(store: Store): Promise<void> {
-  for await (const entry of scan(store.backend, CHORES, store.signal)) {
-    await pastCorruption(store, async () => void store.chores.push({ ...decode(entry, isChore), key: entry.key }));
+/** Does the tasks that a process left behind when it crashed or lost its connection. */
+export async function resumeTasks(store: Store): Promise<void> {
+  for await (const entry of scan(store.backend, TASKS, store.signal)) {
+    await pastCorruption(store, async () => {
+      store.tasks.push({ ...decode(entry, isCleanupTask), key: entry.key });
+    });
     await collectGarbage(store);
   }
 }
 
-async function doChore(store: Store, { ref, uid, unblocked }: Chore): Promise<void> {
+async function doTask(store: Store, { ref, uid, unblocked }: CleanupTask): Promise<void> {
   const object = await load(store, ref);
   if (object?.metadata.uid !== uid) {
     await forEachDependent(store, uid, (dependent) => collectIfUnowned(store, dependent));
-    if (!object && ref.apiVersion === "v1" && ref.kind === "Namespace") await emptyNamespace(store, ref.name);
+    if (!object && serverRulesOf(kindFor(store, ref)).holdsNamespace) await emptyNamespace(store, ref.name);
+    const crd = store.served.crds?.find((candidate) => isHeldBy(CLEANUP, candidate) && defines(candidate, ref));
+    if (crd) await releaseIfEmpty(store, crd);
   } else if (object.metadata.deletionTimestamp === undefined) {
     await untilDone(store, ref, (dependent) => collectIfUnowned(store, dependent));
   } else await finalize(store, object);
@@ -61,7 +67,8 @@ async function doChore(store: Store, { ref, uid, unblocked }: Chore): Promise<vo
 
 /** Does what the cluster's own finalizers on a terminating object stand for. */
 async function finalize(store: Store, object: KubeObject): Promise<void> {
-  const [ref, uid] = [refOf(object), object.metadata.uid!];
+  const ref = refOf(object);
+  const uid = object.metadata.uid!;
   if (!object.metadata.finalizers) {
     // With no kubelet to wait for, a graceful deletion ends as soon as it has begun.
     return untilDone(store, ref, async (marked) => marked.metadata.uid !== uid || remove(store, marked));
@@ -74,21 +81,33 @@ async function finalize(store: Store, object: KubeObject): Promise<void> {
     await forEachDependent(store, uid, (dependent) => collectIfUnowned(store, dependent));
     await releaseIfUnblocked(store, uid);
   }
-  const { protection } = serverRulesOf(ref);
+  const { protection } = serverRulesOf(kindFor(store, ref));
   if (protection) await dropFinalizer(store, ref, uid, protection);
+  if (isCrd(object) && isHeldBy(CLEANUP, object)) {
+    const defined = isInEffect(object) ? definedKind(object) : undefined;
+    if (defined) await deleteAll(store, queryPrefix(defined));
+    await releaseIfEmpty(store, object);
+  }
+}
+
+/** Lets a deleted CRD go once the last of its objects has. */
+async function releaseIfEmpty(store: Store, crd: KubeObject): Promise<void> {
+  const defined = isInEffect(crd) ? definedKind(crd) : undefined;
+  const left = defined && (await store.backend.range({ prefix: queryPrefix(defined), limit: 1 }, store.signal));
+  if (!left?.entries.length) await dropFinalizer(store, refOf(crd), crd.metadata.uid!, CLEANUP);
 }
 
 /**
  * Deletes an object whose owners have all gone or are waiting for it; with an owner left, only forgets the others.
  * An owner that no store made, such as a test's stand-in, counts as present.
  */
-async function collectIfUnowned(store: Store, object: KubeObject): Promise<boolean> {
+async function collectIfUnowned(store: Store, object: KubeObject): Promise<unknown> {
   const { ownerReferences = [], deletionTimestamp, uid } = object.metadata;
   if (deletionTimestamp !== undefined) return true;
   const present = new Set<OwnerReference>();
   let isAwaited = false;
   for (const reference of ownerReferences) {
-    const state = ownerState(object, reference, await locate(store, reference.uid));
+    const state = ownerState(store, object, reference, await locate(store, reference.uid));
     if (state === "present" || !wasIssued(reference.uid)) present.add(reference);
     isAwaited ||= state === "waiting";
   }
@@ -124,12 +143,15 @@ async function emptyNamespace(store: Store, namespace: string): Promise<void> {
     if (!first) return;
     const collection = collectionOf(first.key);
     after = collection ? endOf(collection) : first.key;
-    if (!collection) continue;
-    for await (const entry of scan(backend, inNamespace(collection, namespace), signal)) {
-      await pastCorruption(store, () =>
-        untilDone(store, refOf(decodeObject(entry)), (object) => tryDelete(store, object, "Background")),
-      );
-    }
+    if (collection) await deleteAll(store, inNamespace(collection, namespace));
+  }
+}
+
+async function deleteAll(store: Store, prefix: string): Promise<void> {
+  for await (const entry of scan(store.backend, prefix, store.signal)) {
+    await pastCorruption(store, () =>
+      untilDone(store, refOf(decodeObject(entry)), (object) => tryDelete(store, object, "Background")),
+    );
   }
 }
 
@@ -162,24 +184,24 @@ function edited<List extends "finalizers" | "ownerReferences">(
   next.metadata[list] = items;
   if (items.length === 0) delete next.metadata[list];
   const author = { manager: "kube-controller-manager", time: formatTime(store.clock.now()) };
-  next.metadata.managedFields = trackFields(object, next, servedKindOf(object.apiVersion, object.kind).schema, author);
+  next.metadata.managedFields = trackFields(object, next, kindFor(store, object), author);
   return next;
 }
 
-/** A step resolves to false if it lost a race, and should see the object again. */
-type Step = (object: KubeObject) => Promise<boolean>;
+/** It resolves to something falsy if it lost a race, and should see the object again. */
+type Attempt = (object: KubeObject) => Promise<unknown>;
 
-async function untilDone(store: Store, ref: Ref, step: Step): Promise<void> {
+async function untilDone(store: Store, ref: Ref, attempt: Attempt): Promise<void> {
   for (;;) {
     store.signal?.throwIfAborted();
     const object = await load(store, ref);
-    if (!object || (await step(object))) return;
+    if (!object || (await attempt(object))) return;
   }
 }
 
-async function forEachDependent(store: Store, ownerUid: string, step: Step): Promise<void> {
+async function forEachDependent(store: Store, ownerUid: string, attempt: Attempt): Promise<void> {
   for await (const entry of scan(store.backend, dependentsPrefix(ownerUid), store.signal)) {
-    await pastCorruption(store, () => untilDone(store, decode(entry, isRef), step));
+    await pastCorruption(store, () => untilDone(store, decode(entry, isRef), attempt));
   }
 }
 

@@ -1,16 +1,26 @@
 import { DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/model";
-import type { ListOptions, Page } from "@deploywright/operations";
+import type { Page } from "@deploywright/operations";
 import { RANGE_LIMIT } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";
 import { queryPrefix } from "../backend/keys.js";
-import type { Store } from "../store.js";
+import type { ListRequest } from "../context/request.js";
+import type { Store } from "../context/store.js";
+import type { Target } from "../storage/target.js";
+import { fromStorage } from "../storage/versions.js";
 import { filterOf } from "./filter.js";
 
 /** A format version, the snapshot's revision, and the last key that was returned, less the query's prefix. */
 const TOKEN = /^1\.([1-9]\d{0,14})\.([!-}]+)$/;
 
-export async function listObjects(store: Store, query: Query, options: ListOptions): Promise<Page> {
-  const [prefix, matches] = [queryPrefix(query), filterOf(query)];
+type ListOptions = Pick<ListRequest, "limit" | "continue" | "resourceVersion">;
+
+export async function listObjects(
+  store: Store,
+  { subject: query, kind }: Target<Query>,
+  options: ListOptions,
+): Promise<Page> {
+  const prefix = queryPrefix(query);
+  const matches = filterOf(query, kind);
   const limit = readLimit(options.limit);
   let { after, revision } = startOf(options, prefix);
   const items: KubeObject[] = [];
@@ -23,7 +33,7 @@ export async function listObjects(store: Store, query: Query, options: ListOptio
     const page = { items, resourceVersion: String(revision) };
     for (const entry of range.entries) {
       after = entry.key;
-      const object = decodeObject(entry, query.apiVersion);
+      const object = fromStorage(store, decodeObject(entry), kind);
       if (!matches || matches(object)) items.push(object);
       if (items.length < limit) continue;
       const isLast = !range.more && entry === range.entries.at(-1);

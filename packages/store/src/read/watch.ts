@@ -1,9 +1,12 @@
-import type { KubeObject, Query } from "@deploywright/model";
+import type { Kind, KubeObject, Query } from "@deploywright/model";
 import type { WatchEvent } from "@deploywright/operations";
 import { type Change, RANGE_LIMIT } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";
 import { queryPrefix } from "../backend/keys.js";
-import type { Store } from "../store.js";
+import type { WatchRequest } from "../context/request.js";
+import { kindFor, type Store } from "../context/store.js";
+import type { Target } from "../storage/target.js";
+import { fromStorage } from "../storage/versions.js";
 import { type Filter, filterOf } from "./filter.js";
 import { listObjects, readRevision } from "./list.js";
 
@@ -11,33 +14,42 @@ import { listObjects, readRevision } from "./list.js";
 const BOOKMARK_REVISIONS = 100;
 const BOOKMARK_MS = 60_000;
 
+/** `currentStore` is asked again for each batch, as a watch outlives changes to its kind's CRD. */
 export async function* watchObjects(
-  store: Store & { readonly signal: AbortSignal },
-  query: Query,
-  resourceVersion: string | undefined,
+  currentStore: () => Promise<Store>,
+  target: Target<Query>,
+  { resourceVersion, onHealth }: WatchRequest,
+  signal: AbortSignal,
 ): AsyncGenerator<WatchEvent> {
-  const matches = filterOf(query);
+  const query = target.subject;
+  const matches = filterOf(query, target.kind);
+  let store = await currentStore();
   let revision = readRevision(resourceVersion) ?? 0;
   if (revision === 0) {
     let token: string | undefined;
     do {
-      const page = await listObjects(store, query, { limit: RANGE_LIMIT, continue: token });
+      const page = await listObjects(store, target, { limit: RANGE_LIMIT, continue: token });
       for (const object of page.items) yield { type: "ADDED", object };
-      [token, revision] = [page.continue, Number(page.resourceVersion)];
+      token = page.continue;
+      revision = Number(page.resourceVersion);
     } while (token);
   }
 
   let sentAt = store.clock.now();
-  for await (const batch of store.backend.watch(queryPrefix(query), revision, store.signal)) {
+  for await (const batch of store.backend.watch(queryPrefix(query), revision, signal, onHealth)) {
+    if (target.kind.isCustom && batch.changes.length > 0) store = await currentStore();
+    const kind = kindFor(store, query);
     for (const change of batch.changes) {
-      const event = eventOf(change, query.apiVersion, matches);
+      const event = eventOf(store, change, kind, matches);
       if (!event) continue;
-      [revision, sentAt] = [change.revision, store.clock.now()];
+      revision = change.revision;
+      sentAt = store.clock.now();
       yield event;
     }
     const ahead = batch.revision - revision;
     if (ahead >= BOOKMARK_REVISIONS || (ahead > 0 && store.clock.now() - sentAt >= BOOKMARK_MS)) {
-      [revision, sentAt] = [batch.revision, store.clock.now()];
+      revision = batch.revision;
+      sentAt = store.clock.now();
       const object = {
         apiVersion: query.apiVersion,
         kind: query.kind,
@@ -50,12 +62,14 @@ export async function* watchObjects(
 
 /** Entering the selection is ADDED. Leaving it is DELETED, with the old state at the new resourceVersion. */
 function eventOf(
+  store: Store,
   { key, revision, value, previous }: Change,
-  apiVersion: string,
+  kind: Kind,
   matches?: Filter,
 ): WatchEvent | undefined {
   const selected = (text: string | undefined): KubeObject | undefined => {
-    const object = text === undefined ? undefined : decodeObject({ key, revision, value: text }, apiVersion);
+    const object =
+      text === undefined ? undefined : fromStorage(store, decodeObject({ key, revision, value: text }), kind);
     return object && (!matches || matches(object)) ? object : undefined;
   };
   const object = selected(value);

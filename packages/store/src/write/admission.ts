@@ -1,38 +1,40 @@
-import { clone, decodeAsServer, equal, type KubeObject, refOf } from "@deploywright/model";
+import { clone, decodeAsKind, equal, getIn, type KubeObject, refOf } from "@deploywright/model";
 import { callHost } from "@deploywright/operations";
-import { refusal, type Store } from "../store.js";
+import type { AdmissionRequest, ValidatingRequest } from "../context/hooks.js";
+import { refusal, type Store } from "../context/store.js";
 import { addNulls } from "./nulls.js";
+import type { Write } from "./write.js";
 
-/** What an {@link AdmissionHook} is told besides the object. */
-export type AdmissionRequest = {
-  readonly operation: "CREATE" | "UPDATE";
-  /** The stored object, on an update. */
-  readonly oldObject?: KubeObject;
-};
-
-/**
- * A mutating admission webhook. It edits the object that it is given, or returns another, or throws to refuse the
- * write. It runs after defaults and managedFields and before validation, so no manager is credited with its edits.
- * It does not see status writes, and it runs again if the write loses a race.
- */
-export type AdmissionHook = (
-  object: KubeObject,
-  request: AdmissionRequest,
-) => KubeObject | void | Promise<KubeObject | void>;
-
-export async function admit(store: Store, object: KubeObject, current: KubeObject | undefined): Promise<KubeObject> {
+/** Runs the mutating hooks. */
+export async function mutate({ store, kind, current }: Write, object: KubeObject): Promise<KubeObject> {
   const ref = refOf(object);
-  for (const hook of store.admission) {
-    const request: AdmissionRequest = current
-      ? { operation: "UPDATE", oldObject: clone(current) }
-      : { operation: "CREATE" };
+  for (const hook of store.hooks.admission ?? []) {
+    const request: AdmissionRequest = {
+      ...(current ? { operation: "UPDATE", oldObject: clone(current) } : { operation: "CREATE" }),
+      ...(store.dryRun && { dryRun: true }),
+    };
     const given = clone(object);
-    const answer = await callHost(current ? "update" : "create", ref, async () => hook(given, request));
-    object = decodeAsServer(answer ?? given);
-    addNulls(object);
-    if (!equal({ ...refOf(object), ...(!current && { name: ref.name }) }, ref)) {
+    const answer =
+      (await callHost(current ? "update" : "create", ref, async () => hook(given, request), object)) ?? given;
+    object = decodeAsKind(answer, kind);
+    addNulls(object, kind);
+    const stated = { apiVersion: getIn(answer, ["apiVersion"]), kind: getIn(answer, ["kind"]) };
+    if (!equal({ ...refOf(object), ...stated, ...(!current && { name: ref.name }) }, ref)) {
       throw refusal("BadRequest", ref, "an admission hook turned it into another object");
     }
   }
   return object;
+}
+
+/** Runs the validating hooks. */
+export async function admit(
+  { hooks, dryRun, user, warn }: Store,
+  { object, oldObject, subresource }: Pick<ValidatingRequest, "object" | "oldObject" | "subresource">,
+): Promise<void> {
+  const verb = object ? (oldObject ? "update" : "create") : "delete";
+  const operation = verb.toUpperCase() as ValidatingRequest["operation"];
+  for (const hook of hooks.validating ?? []) {
+    const request = { operation, object: clone(object), oldObject: clone(oldObject), subresource, dryRun, user, warn };
+    await callHost(verb, refOf((object ?? oldObject)!), async () => hook(request), object ?? oldObject);
+  }
 }

@@ -1,8 +1,10 @@
 import type { Change } from "@deploywright/core";
 import { describeRef, getIn, printable } from "@deploywright/model";
+import type { PatchType } from "@deploywright/operations";
+import type { Request, WatchRequest } from "@deploywright/store";
 import { describeValue } from "./differences.js";
 
-/** A method of the ports. */
+/** What a call does. A patch is an `update`, or an `updateStatus`, and a dry run has the verb of its write. */
 export type CallVerb = "get" | "list" | "watch" | "create" | "update" | "updateStatus" | "delete";
 
 /**
@@ -25,6 +27,12 @@ export type Call = {
   namespace?: string;
   /** For a create with generateName, that prefix and `*`. */
   name?: string;
+  /** Set for a patch. */
+  patch?: PatchType;
+  /** Set for a call to the scale subresource. */
+  subresource?: "scale";
+  /** Set for a dry run, which is not among the cluster's `writes()`. */
+  dryRun?: true;
   /** Whether the cluster changed. */
   changed: boolean;
   /** What an update changed. */
@@ -34,9 +42,6 @@ export type Call = {
   /** The fault that was injected. */
   fault?: Fault;
 };
-
-/** A call as it was made. */
-export type Request = { readonly verb: CallVerb; readonly argument: unknown; readonly options: unknown };
 
 const SHOWN_CHANGES = 3;
 const FAULT_NAMES: Record<Fault, string> = {
@@ -52,29 +57,40 @@ export const isFault = (name: unknown): name is Fault => typeof name === "string
 export const ALL_FAULTS = Object.keys(FAULT_NAMES) as Fault[];
 export const describeFault = (fault: Fault): string => FAULT_NAMES[fault];
 
-export const isWrite = ({ verb }: { verb: CallVerb }): boolean => verb !== "get" && verb !== "list" && verb !== "watch";
+const READS: readonly CallVerb[] = ["get", "list", "watch"];
+
+export const isWrite = ({ verb, dryRun }: Call): boolean => !dryRun && !READS.includes(verb);
 
 /** The log entry for a request, which may be malformed: the store says so. */
-export function callOf({ verb, argument }: Request): Call {
-  const text = (...path: string[]): string | undefined => {
-    const value = getIn(argument, path);
+export function callOf(request: Request | WatchRequest): Call {
+  const body = "body" in request && request.verb !== "patch" ? request.body : undefined;
+  const text = (field: string, ...within: string[]): string | undefined => {
+    const value = getIn(request.target, [field]) ?? getIn(body, [...within, field]);
     return typeof value === "string" && value !== "" ? value : undefined;
   };
-  const within = isWrite({ verb }) && verb !== "delete" ? ["metadata"] : [];
-  const prefix = text("metadata", "generateName");
-  const [namespace, name] = [text(...within, "namespace"), text(...within, "name") ?? (prefix && `${prefix}*`)];
-  const subject = {
+  const prefix = text("generateName", "metadata");
+  const namespace = text("namespace", "metadata");
+  const name = text("name", "metadata") ?? (prefix && `${prefix}*`);
+  const subresource = "subresource" in request ? request.subresource : undefined;
+  const verb = request.verb === "patch" ? "update" : request.verb;
+  return {
+    verb: verb === "update" && subresource === "status" ? "updateStatus" : verb,
     apiVersion: text("apiVersion") ?? "",
     kind: text("kind") ?? "",
     ...(namespace && { namespace }),
     ...(name && { name }),
+    ...(request.verb === "patch" && { patch: request.type }),
+    ...(subresource === "scale" && { subresource }),
+    ...("dryRun" in request && request.dryRun && { dryRun: true }),
+    changed: false,
+    changes: [],
   };
-  return { verb, ...subject, changed: false, changes: [] };
 }
 
 /** `update Deployment prod/web` */
-export function nameCall({ verb, kind, namespace, name }: Call): string {
-  return `${verb} ${name ? describeRef({ kind, namespace, name }) : printable(namespace ? `${kind} in ${namespace}` : kind)}`;
+export function nameCall({ verb, kind, namespace, name, patch, subresource, dryRun }: Call): string {
+  const action = patch ? verb.replace("update", "patch") : verb;
+  return `${dryRun ? "dry-run " : ""}${action} ${subresource ? `${subresource} of ` : ""}${name ? describeRef({ kind, namespace, name }) : printable(namespace ? `${kind} in ${namespace}` : kind)}`;
 }
 
 /** One line for people, with what the call did. */

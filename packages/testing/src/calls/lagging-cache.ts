@@ -1,7 +1,6 @@
-import { equal, getIn, type KubeObject, type Query, type Ref } from "@deploywright/model";
-import { listAll, type ListOptions, type Page } from "@deploywright/operations";
-import type { TestStore } from "../cluster/test-store.js";
-import type { Request } from "./call.js";
+import { equal, type KubeObject } from "@deploywright/model";
+import type { Answer, GetRequest, ListRequest, Request } from "@deploywright/store";
+import type { TestStore } from "../store/test-store.js";
 
 /**
  * How far behind one process's reads can be. As with an informer, a read may miss anything that the process has
@@ -26,10 +25,10 @@ export class LaggingCache {
   }
 
   /** Notes an up-to-date answer. */
-  saw(request: Request, answer: unknown): void {
+  saw(request: Request, answer: Answer): void {
     if (!isCached(request)) return;
-    const { kind } = request.argument as Query;
-    const versions = objectsIn(request, answer).map(({ metadata }) => Number(metadata.resourceVersion));
+    const { kind } = request.target;
+    const versions = objectsIn(answer).map(({ metadata }) => Number(metadata.resourceVersion));
     this.reached.set(
       kind,
       versions.reduce((a, b) => Math.max(a, b), this.reached.get(kind) ?? 0),
@@ -38,34 +37,30 @@ export class LaggingCache {
   }
 
   /** The oldest answer that the read could get, if that is not the present one. */
-  async staleAnswer(request: Request, present: unknown): Promise<{ answer: unknown } | undefined> {
+  async staleAnswer(request: Request): Promise<Answer | undefined> {
     if (!isCached(request)) return undefined;
-    const { apiVersion, kind, namespace, name } = request.argument as Ref;
-    const revision = Math.max(this.oldest, this.reached.get(kind) ?? 0, this.reached.get(keyOf(request)) ?? 0);
+    const present = await this.store.handle(request);
+    const reached = [request.target.kind, keyOf(request)].map((key) => this.reached.get(key) ?? 0);
+    const revision = Math.max(this.oldest, ...reached);
     if (revision === this.store.revision) return undefined;
-    const past = this.store.listerAt(revision);
-    const answer =
-      request.verb === "list"
-        ? await past.list(request.argument as Query, request.options as ListOptions)
-        : (await listAll(past, { apiVersion, kind, namespace })).items.find(
-            ({ metadata }) => metadata.name === name && (namespace || !metadata.namespace),
-          );
-    const versionsIn = (result: unknown): unknown =>
-      objectsIn(request, result).map(({ metadata }) => metadata.resourceVersion);
-    return equal(versionsIn(answer), versionsIn(present)) ? undefined : { answer };
+    const answer = await this.store.readAt(revision, request);
+    const versionsIn = (result: Answer): unknown => objectsIn(result).map(({ metadata }) => metadata.resourceVersion);
+    return equal(versionsIn(answer), versionsIn(present)) ? undefined : answer;
   }
 }
 
 /** A list's later pages come from the snapshot of its first. */
-function isCached({ verb, options }: Request): boolean {
-  return verb === "get" ? !getIn(options, ["fresh"]) : verb === "list" && !getIn(options, ["continue"]);
+function isCached(request: Request): request is GetRequest | ListRequest {
+  return request.verb === "get" ? !request.fresh && !request.subresource : request.verb === "list" && !request.continue;
 }
 
-function keyOf({ argument }: Request): string {
-  const { kind, namespace, name, labelSelector, fieldSelector } = argument as Ref & Query;
-  return JSON.stringify([kind, namespace, name, labelSelector, fieldSelector]);
+function keyOf(request: GetRequest | ListRequest): string {
+  const { kind, namespace } = request.target;
+  const selection =
+    request.verb === "get" ? request.target.name : [request.target.labelSelector, request.target.fieldSelector];
+  return JSON.stringify([kind, namespace, selection]);
 }
 
-function objectsIn({ verb }: Request, answer: unknown): KubeObject[] {
-  return verb === "list" ? (answer as Page).items : answer ? [answer as KubeObject] : [];
+function objectsIn({ page, object }: Answer): KubeObject[] {
+  return page?.items ?? (object ? [object] : []);
 }

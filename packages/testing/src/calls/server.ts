@@ -1,6 +1,7 @@
 import { DeploywrightError, getIn, type KubeObject, type Ref } from "@deploywright/model";
-import type { TestStore } from "../cluster/test-store.js";
-import { type Call, type CallFault, isWrite, nameCall, type Request } from "./call.js";
+import { type Answer, isWriting, type Request, type WatchRequest } from "@deploywright/store";
+import type { TestStore } from "../store/test-store.js";
+import { type Call, type CallFault, nameCall } from "./call.js";
 import { differences } from "./differences.js";
 import { LaggingCache } from "./lagging-cache.js";
 
@@ -13,17 +14,15 @@ export class FaultyServer {
   }
 
   /** Whether a real cluster could do this to the call, as things stand. */
-  async canSuffer(request: Request, call: Call, fault: CallFault): Promise<boolean> {
+  async canSuffer(request: Request | WatchRequest, call: Call, fault: CallFault): Promise<boolean> {
     try {
-      if (fault === "staleRead")
-        return !isWrite(call) && call.verb !== "watch" && (await this.staleAnswer(request)) !== undefined;
+      if (fault === "staleRead") return request.verb !== "watch" && Boolean(await this.cache.staleAnswer(request));
       if (fault !== "conflict") return true;
-      if (call.verb === "create")
-        return Boolean(getIn(request.argument, ["metadata", "name"])) && !(await this.stored(call));
-      const version = getIn(call.verb === "delete" ? request.options : getIn(request.argument, ["metadata"]), [
-        "resourceVersion",
-      ]);
-      return isWrite(call) && version !== undefined && version === (await this.stored(call))?.metadata.resourceVersion;
+      if (!isWriting(request)) return false;
+      const stated = "body" in request ? getIn(request.body, ["metadata"]) : request;
+      if (request.verb === "create") return Boolean(getIn(stated, ["name"])) && !(await this.stored(call));
+      const version = getIn(stated, ["resourceVersion"]);
+      return version !== undefined && version === (await this.stored(call))?.metadata.resourceVersion;
     } catch (error) {
       // The call is malformed, and will fail by itself.
       if (error instanceof DeploywrightError) return false;
@@ -31,7 +30,7 @@ export class FaultyServer {
     }
   }
 
-  async serve(request: Request, call: Call, fault?: CallFault): Promise<unknown> {
+  async serve(request: Request, call: Call, fault?: CallFault): Promise<Answer> {
     try {
       return await this.answer(request, call, fault);
     } catch (error) {
@@ -40,7 +39,7 @@ export class FaultyServer {
     }
   }
 
-  private async answer(request: Request, call: Call, fault: CallFault | undefined): Promise<unknown> {
+  private async answer(request: Request, call: Call, fault: CallFault | undefined): Promise<Answer> {
     switch (fault) {
       case "serverError":
         throw serverError(call);
@@ -55,7 +54,7 @@ export class FaultyServer {
         await (call.verb === "create" ? this.carryOut(request, call) : this.store.touch(refIn(call)));
         return this.carryOut(request, call);
       case "staleRead":
-        return ((await this.staleAnswer(request)) ?? { answer: await this.send(request) }).answer;
+        return (await this.cache.staleAnswer(request)) ?? this.store.handle(request);
       default: {
         const answer = await this.carryOut(request, call);
         this.cache.saw(request, answer);
@@ -64,23 +63,16 @@ export class FaultyServer {
     }
   }
 
-  private async carryOut(request: Request, call: Call): Promise<unknown> {
-    if (!isWrite(call)) return this.send(request);
+  private async carryOut(request: Request, call: Call): Promise<Answer> {
+    if (!isWriting(request)) return this.store.handle(request);
     const before = call.verb === "create" ? undefined : await this.stored(call).catch(() => undefined);
-    const answer = await this.send(request);
-    const after = call.verb === "delete" ? await this.stored(call) : (answer as KubeObject);
+    const answer = await this.store.handle(request);
+    const answersWithObject = call.verb !== "delete" && call.subresource === undefined;
+    const after = answersWithObject ? answer.object : await this.stored(call);
     if (before && after && call.verb !== "delete")
       call.changes = differences(withoutBookkeeping(before), withoutBookkeeping(after));
     call.changed = before?.metadata.resourceVersion !== after?.metadata.resourceVersion || call.changes.length > 0;
     return answer;
-  }
-
-  send({ verb, argument, options }: Request): Promise<unknown> {
-    return (this.store.client[verb] as (argument: unknown, options: unknown) => Promise<unknown>)(argument, options);
-  }
-
-  private async staleAnswer(request: Request): Promise<{ answer: unknown } | undefined> {
-    return this.cache.staleAnswer(request, await this.send(request));
   }
 
   private stored(call: Call): Promise<KubeObject | undefined> {

@@ -1,16 +1,18 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { DeploywrightError, type ObjectInput, OptionChecker, printable } from "@deploywright/model";
+import { type Catalog, DeploywrightError, type ObjectInput, OptionChecker, printable } from "@deploywright/model";
 import type { AdmissionHook } from "@deploywright/store";
 import { createTestClock, type TestClock } from "../clock/test-clock.js";
 import type { PodRule } from "../simulation/kubelet/behavior.js";
 import { simulateWorkloads, type SimulationStep, type WorkloadSimulation } from "../simulation/simulation.js";
-import { TestStore } from "./test-store.js";
+import { TestStore } from "../store/test-store.js";
 import { Traffic } from "./traffic.js";
 
 /** What a simulated cluster starts with. */
 export type TestClusterOptions = {
   /** The first objects. They keep their status, deletionTimestamp and references to each other. */
   readonly objects?: readonly ObjectInput[];
+  /** Custom kinds to serve from the start, as if their CRDs had been installed. A CRD among `objects` does the same. */
+  readonly catalog?: Catalog;
   /** Mutating or validating webhooks. */
   readonly admission?: readonly AdmissionHook[];
   /** What becomes of each pod. */
@@ -49,9 +51,9 @@ export class Engine {
   private simulatedAt: string | undefined;
   private turns = 0;
 
-  constructor({ admission, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: TestClusterOptions) {
+  constructor({ admission, catalog, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: TestClusterOptions) {
     new OptionChecker().atLeast(1, { maxWrites, timeoutMs });
-    this.store = new TestStore(this.clock, admission);
+    this.store = new TestStore(this.clock, { admission, catalog });
     this.traffic = new Traffic(maxWrites);
     this.timeoutMs = timeoutMs;
     this.simulation = workloads ? simulateWorkloads(this.store.insideClient(), { clock: this.clock, pods }) : undefined;

@@ -1,10 +1,17 @@
 import { DeploywrightError, isObject, quote, OptionChecker } from "@deploywright/model";
-import { type Call, type CallFault, type CallVerb, isFault, type Request } from "../calls/call.js";
+import type { PatchType } from "@deploywright/operations";
+import type { Request, WatchRequest } from "@deploywright/store";
+import { type Call, type CallFault, type CallVerb, isFault } from "../calls/call.js";
 import type { FaultyServer } from "../calls/server.js";
 
 /** Which calls a fault befalls. A field that is left out matches anything. */
 export type CallMatch = {
+  /** `update` and `updateStatus` also match patches. No verb matches a dry run, unless `dryRun` is true. */
   readonly verb?: CallVerb;
+  /** Only patches of this type. */
+  readonly patch?: PatchType;
+  /** Only dry runs, or none. */
+  readonly dryRun?: boolean;
   readonly kind?: string;
   readonly namespace?: string;
   readonly name?: string;
@@ -16,7 +23,7 @@ export type CallMatch = {
 
 type Injection = { match: CallMatch; fault: CallFault | Error; skip: number; times: number };
 
-const FIELDS = ["verb", "kind", "namespace", "name"] as const;
+const FIELDS = ["verb", "patch", "kind", "namespace", "name"] as const;
 
 /** The faults that wait for their calls. */
 export class Injections {
@@ -37,10 +44,12 @@ export class Injections {
   }
 
   /** The fault for this call, if any. One that could not befall it waits for another. */
-  async take(request: Request, call: Call): Promise<CallFault | Error | undefined> {
+  async take(request: Request | WatchRequest, call: Call): Promise<CallFault | Error | undefined> {
     for (const injection of this.waiting) {
       const { match, fault } = injection;
       if (FIELDS.some((field) => match[field] !== undefined && match[field] !== call[field])) continue;
+      const dryRun = match.dryRun ?? (match.verb === undefined ? undefined : false);
+      if (dryRun !== undefined && dryRun !== (call.dryRun ?? false)) continue;
       if (typeof fault === "string" && !(await this.server.canSuffer(request, call, fault))) continue;
       if (injection.skip-- <= 0 && injection.times-- > 0) return fault;
     }

@@ -32,8 +32,7 @@ export class PassRunner implements Runnable {
   private cancelTimer: (() => void) | undefined;
 
   constructor(
-    private readonly pass: Pass,
-    private readonly client: TestClient,
+    private readonly pass: () => unknown,
     private readonly engine: Engine,
   ) {}
 
@@ -58,7 +57,7 @@ export class PassRunner implements Runnable {
   private async runPass(): Promise<void> {
     let delay: number | undefined;
     try {
-      delay = requeueDelay(await this.pass(this.client));
+      delay = requeueDelay(await this.pass());
       this.failure = undefined;
     } catch (error) {
       [this.failure, delay] = [{ error }, RETRY_MS];

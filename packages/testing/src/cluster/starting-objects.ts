@@ -1,36 +1,41 @@
 import {
+  catalogOrBuiltIn,
+  type Catalog,
   DeploywrightError,
   describeInput,
-  kindOfInput,
+  kindOfObject,
   type KubeObject,
   type ObjectInput,
   type OwnerReference,
   refOf,
+  servedKindIn,
   toWire,
 } from "@deploywright/model";
-import type { FullClient } from "@deploywright/operations";
+import { isCrd } from "@deploywright/store";
+import type { TestStore } from "../store/test-store.js";
 
-/** Private copies of a test's first objects. One of a built-in namespaced kind that states no namespace is in `default`. */
+/** Private copies of a test's first objects. */
 export function readStartingObjects(objects: readonly ObjectInput[] = []): KubeObject[] {
   if (!Array.isArray(objects)) {
     throw new DeploywrightError("BadRequest", "objects must be a list of Kubernetes objects.", { field: "objects" });
   }
   return objects.map((input) => {
-    const { namespaced } = kindOfInput(input);
+    kindOfObject(catalogOrBuiltIn(undefined), input);
     const object = toWire(input) as KubeObject;
-    return {
-      ...object,
-      metadata: { ...object.metadata, ...(namespaced && { namespace: object.metadata?.namespace || "default" }) },
-    };
+    return { ...object, metadata: { ...object.metadata } };
   });
 }
 
 /**
  * Stores objects as they would stand in a cluster, with what a create would drop: their status, their deletion,
- * and references to each other, which get the new uids.
+ * and references to each other, which get the new uids. CRDs go first. An object that is known to be namespaced, and
+ * states no namespace, is in `default`.
  */
-export async function storeObjects(client: FullClient, objects: readonly KubeObject[]): Promise<void> {
+export async function storeObjects(cluster: TestStore, given: readonly KubeObject[]): Promise<void> {
+  const { client } = cluster;
   const stored = new Map<KubeObject, KubeObject | undefined>();
+  let objects = given;
+  let catalog = await cluster.catalog();
 
   async function store(object: KubeObject): Promise<KubeObject> {
     if (stored.has(object)) return stored.get(object) ?? refuseCycle(object);
@@ -45,17 +50,26 @@ export async function storeObjects(client: FullClient, objects: readonly KubeObj
       metadata.ownerReferences = references;
     }
     let created = await client.create<KubeObject>({ ...object, metadata });
-    if (object.status && kindOfInput(object).hasStatus)
+    if (object.status && servedKindIn(catalog, object.apiVersion, object.kind).hasStatus)
       created = await client.updateStatus({ ...created, status: object.status });
     stored.set(object, created);
     return created;
   }
 
+  for (const crd of given.filter(isCrd)) await store(crd);
+  catalog = await cluster.catalog();
+  objects = given.map((object) => (stored.has(object) ? object : withNamespace(object, catalog)));
   for (const object of objects) await store(object);
   for (const object of objects) {
     const ref = refOf(stored.get(object)!);
     if (object.metadata.deletionTimestamp && (await client.get(ref))) await client.delete(ref);
   }
+}
+
+function withNamespace(object: KubeObject, catalog: Catalog): KubeObject {
+  const { apiVersion, kind, metadata } = object;
+  const isHomeless = !metadata.namespace && servedKindIn(catalog, apiVersion, kind).namespaced;
+  return isHomeless ? { ...object, metadata: { ...metadata, namespace: "default" } } : object;
 }
 
 /** A reference with an empty uid goes by name alone. One whose uid is not the owner's is to an earlier object. */

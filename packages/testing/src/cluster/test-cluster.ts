@@ -5,14 +5,13 @@ import {
   matchesLabels,
   OptionChecker,
   type Pod,
-  type Query,
   type StringMap,
 } from "@deploywright/model";
-import type { WatchEvent, WatchOptions } from "@deploywright/operations";
-import type { AdmissionHook } from "@deploywright/store";
-import { type Call, type CallFault, callOf, isWrite, type Request } from "../calls/call.js";
+import type { WatchEvent } from "@deploywright/operations";
+import type { AdmissionHook, Api, Request, WatchRequest } from "@deploywright/store";
+import { type Call, type CallFault, callOf, isWrite } from "../calls/call.js";
 import { FaultyServer, reasonOf, serverError } from "../calls/server.js";
-import { createTestClient, type TestClient } from "../calls/test-client.js";
+import { createTestClient, type TestClient, type TestClusterClient } from "../calls/test-client.js";
 import type { TestClock } from "../clock/test-clock.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
 import { Driver, hasSettled } from "./driver.js";
@@ -71,10 +70,17 @@ export interface TestCluster {
   close(): Promise<void>;
 }
 
+/** What {@link createTestCluster} makes: a {@link TestCluster} whose clients can also patch and dry-run. */
+export interface SimulatedCluster extends TestCluster {
+  readonly client: TestClusterClient;
+  readonly admin: TestClusterClient;
+  run(controller: Runnable | ((client: TestClusterClient) => unknown)): () => Promise<void>;
+}
+
 const HOUR_MS = 3_600_000;
 
 /** Makes a {@link TestCluster}. If one of the objects is refused, every call rejects with that error. */
-export function createTestCluster(options: TestClusterOptions = {}): TestCluster {
+export function createTestCluster(options: TestClusterOptions = {}): SimulatedCluster {
   const podRules: { match: PodMatch; behavior: PodBehavior }[] = [];
   const pods: PodRule = (pod) => podRules.find(({ match }) => isMatch(match, pod))?.behavior ?? options.pods?.(pod);
   const engine = new Engine({ ...options, pods });
@@ -84,14 +90,14 @@ export function createTestCluster(options: TestClusterOptions = {}): TestCluster
   const driver = new Driver(engine);
   const calls: Call[] = [];
   let isReady = false;
-  const ready = storeObjects(store.client, readStartingObjects(options.objects)).then(() => {
+  const ready = storeObjects(store, readStartingObjects(options.objects)).then(() => {
     isReady = true;
     server.cache.catchUp();
   });
   ready.catch(() => {});
 
   /** Logs a call, and throws if it is to fail without reaching the server. */
-  async function begin(request: Request, call: Call): Promise<CallFault | undefined> {
+  async function begin(request: Request | WatchRequest, call: Call): Promise<CallFault | undefined> {
     calls.push(call);
     await ready;
     const fault = await injections.take(request, call);
@@ -102,24 +108,27 @@ export function createTestCluster(options: TestClusterOptions = {}): TestCluster
     throw error;
   }
 
-  async function* watch(query: Query, how?: WatchOptions): AsyncGenerator<WatchEvent> {
-    await ready;
-    yield* store.client.watch(query, how);
-  }
+  const direct: Api = {
+    handle: (request) => ready.then(() => store.handle(request)),
+    async *watch(request): AsyncGenerator<WatchEvent> {
+      await ready;
+      yield* store.watch(request);
+    },
+  };
 
-  const client = createTestClient(
-    clock,
-    (request) => {
+  /** With the faults and the log. */
+  const observed: Api = {
+    handle(request) {
       const call = callOf(request);
       return traffic.track(call, async () => server.serve(request, call, await begin(request, call)));
     },
-    async function* (query, how) {
-      const request = { verb: "watch", argument: query, options: how } as const;
+    async *watch(request): AsyncGenerator<WatchEvent> {
       const call = callOf(request);
       await traffic.track(call, () => begin(request, call));
-      yield* watch(query, how);
+      yield* direct.watch(request);
     },
-  );
+  };
+  const client = createTestClient(clock, observed);
 
   async function drive(work: () => Promise<void>): Promise<void> {
     await ready;
@@ -146,14 +155,14 @@ export function createTestCluster(options: TestClusterOptions = {}): TestCluster
 
   return {
     client,
-    admin: createTestClient(clock, (request) => ready.then(() => server.send(request)), watch),
+    admin: createTestClient(clock, direct),
     clock,
     calls,
     writes: () => calls.filter(isWrite),
     clearCalls: () => void calls.splice(0),
     objects: () => ready.then(() => store.objects()),
     run(controller) {
-      if (typeof controller === "function") return driver.start(new PassRunner(controller, client, engine));
+      if (typeof controller === "function") return driver.start(new PassRunner(() => controller(client), engine));
       if (typeof controller?.run === "function") return driver.start(controller);
       throw new DeploywrightError("BadRequest", "run takes a controller, or a function that makes one pass.");
     },
@@ -180,7 +189,7 @@ export function createTestCluster(options: TestClusterOptions = {}): TestCluster
       await ready.catch(() => {});
       driver.stopAll();
       await clock.advance(0);
-      await store.client.close();
+      await store.close();
     },
   };
 }

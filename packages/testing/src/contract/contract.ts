@@ -1,14 +1,16 @@
 import { AssertionError } from "node:assert";
 import { DeploywrightError, quote } from "@deploywright/model";
-import type { Client, Ports } from "@deploywright/operations";
+import type { Client } from "@deploywright/operations";
 import { DELETE_CLAUSES } from "./deleting.js";
 import { LIST_CLAUSES } from "./listing.js";
+import { DRY_RUN_CLAUSES, PATCH_CLAUSES } from "./patching.js";
 import { SERVER_CLAUSES } from "./server-rules.js";
-import { type Clause, type ContractFeature, type ContractPort, Trial } from "./trial.js";
+import { type Clause, type ContractFeature, type ContractPort, type OptInContractPort, Trial } from "./trial.js";
 import { WATCH_CLAUSES } from "./watching.js";
 import { WRITE_CLAUSES } from "./writing.js";
 
 const PORTS: readonly ContractPort[] = ["delete", "updateStatus", "list", "watch"];
+const OPT_IN_PORTS: readonly OptInContractPort[] = ["patch", "dryRun"];
 const FEATURES: readonly ContractFeature[] = [
   "versions",
   "serverRules",
@@ -20,8 +22,8 @@ const CLEAN_UP_MS = 10_000;
 
 /** Options of {@link clientContract}. */
 export type ContractOptions = {
-  /** The ports that the host has besides get, create and update. Default: all. */
-  readonly ports?: readonly ContractPort[];
+  /** The ports that the host has besides get, create and update. Default: all but `patch` and `dryRun`. */
+  readonly ports?: readonly (ContractPort | OptInContractPort)[];
   /** What the host lacks. Cases that need any of it are left out. */
   readonly without?: readonly ContractFeature[];
   /** A namespace that exists. Default `"default"`. */
@@ -43,24 +45,34 @@ export type ContractCase = {
  */
 export function clientContract(options: ContractOptions = {}): ContractCase[] {
   const { ports = PORTS, without = [], namespace = "default", timeoutMs = 60_000 } = options;
-  checkNames("ports", ports, PORTS);
+  checkNames("ports", ports, [...PORTS, ...OPT_IN_PORTS]);
   checkNames("without", without, FEATURES);
   const available = new Set<string>([...ports, ...FEATURES.filter((feature) => !without.includes(feature))]);
 
   async function run(clause: Clause, client: Client, signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
     const ending = new AbortController();
-    const trial = new Trial(client as Ports, namespace, ending.signal);
+    const trial = new Trial(client as Trial["host"], namespace, ending.signal);
     try {
       await within(timeoutMs, signal, clause.check(trial));
     } finally {
       ending.abort();
-      const cleanUp = ports.includes("delete") && trial.cleanUp(AbortSignal.timeout(CLEAN_UP_MS));
-      if (cleanUp) await within(Math.min(timeoutMs, CLEAN_UP_MS), signal, cleanUp).catch(() => {});
+      if (ports.includes("delete")) {
+        const cleanUp = trial.cleanUp(AbortSignal.timeout(CLEAN_UP_MS));
+        await within(Math.min(timeoutMs, CLEAN_UP_MS), signal, cleanUp).catch(() => {});
+      }
     }
   }
 
-  return [...WRITE_CLAUSES, ...SERVER_CLAUSES, ...DELETE_CLAUSES, ...LIST_CLAUSES, ...WATCH_CLAUSES]
+  return [
+    ...WRITE_CLAUSES,
+    ...SERVER_CLAUSES,
+    ...DELETE_CLAUSES,
+    ...LIST_CLAUSES,
+    ...WATCH_CLAUSES,
+    ...PATCH_CLAUSES,
+    ...DRY_RUN_CLAUSES,
+  ]
     .filter(({ needs }) => needs.every((need) => available.has(need)))
     .map((clause) => ({ name: clause.name, run: (client, { signal } = {}) => run(clause, client, signal) }));
 }

@@ -14,8 +14,12 @@ import {
 import {
   callHost,
   type DeleteOptions,
+  type DryRunner,
+  type DryRunResult,
   type ListOptions,
   type Page,
+  type Patcher,
+  type PatchOptions,
   type Ports,
   readObject,
   retryOnConflict,
@@ -30,6 +34,9 @@ const POLL_MS = 25;
 /** The methods of the optional ports. */
 export type ContractPort = "delete" | "updateStatus" | "list" | "watch";
 
+/** The methods of the ports that the suite tests only if they are named. */
+export type OptInContractPort = "patch" | "dryRun";
+
 /**
  * What a valid host may lack. `versions`: uid, resourceVersion and compare-and-swap. `serverRules`: defaults,
  * validation, generation, finalizers, allocations and the like. `history`: listing at a past resourceVersion.
@@ -38,7 +45,7 @@ export type ContractFeature = "versions" | "serverRules" | "managedFields" | "hi
 
 export type Clause = {
   readonly name: string;
-  readonly needs: readonly (ContractPort | ContractFeature)[];
+  readonly needs: readonly (ContractPort | OptInContractPort | ContractFeature)[];
   check(trial: Trial): Promise<void>;
 };
 
@@ -79,7 +86,7 @@ export class Trial {
 
   constructor(
     /** The host as it is. The methods below read its errors as our operations do. */
-    readonly host: Ports,
+    readonly host: Ports & Patcher & DryRunner,
     readonly namespace: string,
     readonly signal: AbortSignal,
   ) {}
@@ -138,6 +145,18 @@ export class Trial {
 
   updateStatus(object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
     return callHost("update", undefined, () => this.host.updateStatus(object, { ...options, signal: this.signal }));
+  }
+
+  async patch(object: KubeObject, body: object, options: PatchOptions): Promise<KubeObject> {
+    const ref = refOf(object);
+    if (options.type === "apply") this.created.push(ref);
+    return callHost("update", undefined, () => this.host.patch(ref, body, { ...options, signal: this.signal }));
+  }
+
+  dryRun(verb: "create" | "update", object: KubeObject): Promise<DryRunResult> {
+    // In case the host writes after all.
+    this.created.push(refOf(object));
+    return callHost(verb, undefined, () => this.host.dryRun(verb, object, { signal: this.signal }));
   }
 
   /** Writes from a fresh read, and again if one of a cluster's controllers wrote in between. */

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { hasReason, type KubeObject } from "@deploywright/model";
-import { type Call, callOf, type Fault, type Request } from "../calls/call.js";
+import type { Answer, Request } from "@deploywright/store";
+import { type Call, callOf, type Fault } from "../calls/call.js";
 import { FaultyServer } from "../calls/server.js";
 import { createTestClient, type TestClient } from "../calls/test-client.js";
 import { Driver, hasSettled } from "../cluster/driver.js";
@@ -51,14 +52,10 @@ export class Run {
   /** Resolves to the objects at the end. */
   async play(objects: readonly KubeObject[]): Promise<KubeObject[]> {
     const { store, clock } = this.engine;
-    const others = createTestClient(
-      clock,
-      (request) => this.server.send(request),
-      (query, options) => store.client.watch(query, options),
-    );
+    const others = createTestClient(clock, store);
     try {
       await this.scenario.beforeRun?.();
-      await storeObjects(store.client, objects);
+      await storeObjects(store, objects);
       while (await this.engine.simulate());
       this.server.cache.catchUp();
       this.checkedAt = store.revision;
@@ -163,24 +160,26 @@ export class Run {
         now: () => clock.now(),
         setTimer: (delayMs, callback) => clock.setTimer(delayMs, () => life.signal.aborted || callback()),
       },
-      (request) => {
-        const call = callOf(request);
-        // One at a time, so that each has a number, and the invariant sees each state.
-        const turn = this.queue.then(() => (life.signal.aborted ? undefined : this.serve(request, call, life)));
-        this.queue = turn.catch(() => {});
-        return whileAlive(traffic.track(call, () => turn));
-      },
-      (query, options) => ({
-        [Symbol.asyncIterator]() {
-          const events = store.client.watch(query, options)[Symbol.asyncIterator]();
-          return { next: () => whileAlive(events.next()), return: events.return?.bind(events) };
+      {
+        handle: (request) => {
+          const call = callOf(request);
+          // One at a time, so that each has a number, and the invariant sees each state.
+          const turn = this.queue.then(() => (life.signal.aborted ? {} : this.serve(request, call, life)));
+          this.queue = turn.catch(() => {});
+          return whileAlive(traffic.track(call, () => turn));
         },
-      }),
+        watch: (request) => ({
+          [Symbol.asyncIterator]() {
+            const events = store.watch(request)[Symbol.asyncIterator]();
+            return { next: () => whileAlive(events.next()), return: events.return?.bind(events) };
+          },
+        }),
+      },
     );
     return { client, life };
   }
 
-  private async serve(request: Request, call: Call, life: AbortController): Promise<unknown> {
+  private async serve(request: Request, call: Call, life: AbortController): Promise<Answer> {
     const number = this.calls.push(call);
     this.trace.push({ number, call });
     const isPossible = async (fault: Fault): Promise<boolean> =>
@@ -197,7 +196,7 @@ export class Run {
     try {
       if (fault !== "crashBefore")
         return await this.server.serve(request, call, fault === "crashAfter" ? undefined : fault);
-      return undefined;
+      return {};
     } finally {
       await this.checkInvariant();
       if (this.problem || (fault && isCrash(fault))) life.abort();

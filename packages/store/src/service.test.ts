@@ -1,9 +1,9 @@
 import { expect, test } from "@jest/globals";
 import { refOf } from "deploywright";
-import { service } from "../../../../test/support/store-objects.js";
-import { MemoryBackend } from "../backend/memory-backend.js";
-import { createStoreClient } from "../client.js";
-import { createMemoryClient } from "../memory-client.js";
+import { service } from "../../../test/support/store-objects.js";
+import { MemoryBackend } from "./backend/memory-backend.js";
+import { createStoreClient } from "./client.js";
+import { createMemoryClient } from "./memory-client.js";
 
 test("processes that draw the same numbers still get different allocations", async () => {
   const backend = new MemoryBackend(100);

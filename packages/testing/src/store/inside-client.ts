@@ -1,4 +1,13 @@
-import { decodeAsServer, DeploywrightError, equal, type KubeObject, type Query, refOf } from "@deploywright/model";
+import {
+  catalogOrBuiltIn,
+  decodeAsKind,
+  DeploywrightError,
+  equal,
+  type KubeObject,
+  type Query,
+  refOf,
+  servedKindIn,
+} from "@deploywright/model";
 import type { Page, Ports } from "@deploywright/operations";
 import { addNulls, type Backend, decodeObject, encode, objectKey, queryPrefix, scan } from "@deploywright/store";
 
@@ -27,8 +36,9 @@ export function createInsideClient(client: Ports, backend: Backend): Ports {
     const current =
       known?.metadata.resourceVersion === metadata.resourceVersion ? known : await client.get(refOf(sent));
     if (!current) throw lostRace();
-    const normal = decodeAsServer({ apiVersion, kind, status: sent.status });
-    addNulls(normal);
+    const served = servedKindIn(catalogOrBuiltIn(undefined), apiVersion, kind);
+    const normal = decodeAsKind({ status: sent.status }, served);
+    addNulls(normal, served);
     if (equal(normal.status, current.status) && equal(metadata.annotations, current.metadata.annotations))
       return current;
 

@@ -1,94 +1,88 @@
-import { equal, isObject, kindOf, type KubeObject, type OwnerReference, type Ref, refOf } from "@deploywright/model";
+import { equal, isObject, type KubeObject, type OwnerReference, type Ref, refOf } from "@deploywright/model";
 import type { Transaction } from "../backend/backend.js";
 import { decode, encode, isRef } from "../backend/codec.js";
-import { choreKey, dependentKey, uidKey } from "../backend/keys.js";
-import { wasIssued } from "../identity.js";
-import type { Store } from "../store.js";
+import { dependentKey, taskKey, uidKey } from "../backend/keys.js";
+import { wasIssued } from "../context/identity.js";
+import { type CleanupTask, kindFor, type Store } from "../context/store.js";
 
 export const FOREGROUND = "foregroundDeletion";
 export const ORPHAN = "orphan";
 
 /** Where the object with some uid is. `isWaiting`: it is being deleted, and waits for its dependents to go first. */
-export type Whereabouts = { readonly ref: Ref; readonly isWaiting: boolean };
+export type Location = { readonly ref: Ref; readonly isWaiting: boolean };
 
-/** Garbage collection that a write made necessary. It is stored with the write, so that a crash cannot lose it. */
-export type Chore = {
-  readonly key: string;
-  readonly uid: string;
-  readonly ref: Ref;
-  /** The uids of owners that the object has stopped blocking. */
-  readonly unblocked: readonly string[];
-};
-
-export function isChore(value: unknown): value is Chore {
+export function isCleanupTask(value: unknown): value is CleanupTask {
   if (!isObject(value) || !isRef(value.ref) || !Array.isArray(value.unblocked)) return false;
   return [value.key, value.uid, ...value.unblocked].every((part) => typeof part === "string");
 }
 
-const isWhereabouts = (value: unknown): value is Whereabouts => isObject(value) && isRef(value.ref);
+const isLocation = (value: unknown): value is Location => isObject(value) && isRef(value.ref);
 
 /** Whether an object is being deleted and this finalizer holds it. */
 export function isHeldBy(finalizer: string, { metadata }: KubeObject): boolean {
   return metadata.deletionTimestamp !== undefined && metadata.finalizers?.includes(finalizer) === true;
 }
 
-export async function locate(store: Store, uid: string): Promise<(Whereabouts & { revision: number }) | undefined> {
+export async function locate(store: Store, uid: string): Promise<(Location & { revision: number }) | undefined> {
   const entry = await store.backend.get(uidKey(uid), store.signal);
-  return entry && { ...decode(entry, isWhereabouts), revision: entry.revision };
+  return entry && { ...decode(entry, isLocation), revision: entry.revision };
 }
 
 /** What a reference leads to. As on a cluster, an owner under another name or in another namespace is not there. */
 export function ownerState(
+  store: Store,
   dependent: KubeObject,
   reference: OwnerReference,
-  owner: Whereabouts | undefined,
+  owner: Location | undefined,
 ): "present" | "waiting" | "absent" {
   const { namespace } = dependent.metadata;
   // A cluster cannot look up the namespaced owner of a cluster-wide object, so never collects that object.
-  if (!namespace && (owner?.ref.namespace || kindOf(reference.apiVersion, reference.kind).namespaced)) return "present";
+  if (!namespace && (owner?.ref.namespace || kindFor(store, reference).namespaced)) return "present";
   if (owner?.ref.name !== reference.name || owner.ref.kind !== reference.kind) return "absent";
   if (owner.ref.namespace && owner.ref.namespace !== namespace) return "absent";
   return owner.isWaiting ? "waiting" : "present";
 }
 
-/** What must be committed with a write for the collector to find its way, and the chore, if it leaves one. */
+/** What must be committed with a write for the collector to find its way, and the task, if it leaves one. */
 export async function trackOwnership(
   store: Store,
   current: KubeObject | undefined,
   next: KubeObject | undefined,
-): Promise<Transaction & { chore: Chore | undefined }> {
+): Promise<Transaction & { task: CleanupTask | undefined }> {
   const subject = (next ?? current)!;
-  const [ref, uid] = [refOf(subject), subject.metadata.uid!];
+  const ref = refOf(subject);
+  const uid = subject.metadata.uid!;
   const expect: Transaction["expect"][number][] = [];
   const writes: Transaction["writes"][number][] = [];
 
   const isWaiting = next !== undefined && isHeldBy(FOREGROUND, next);
   if (!current || !next || isWaiting !== isHeldBy(FOREGROUND, current)) {
-    writes.push({ key: uidKey(uid), value: next && encode({ ref, isWaiting } satisfies Whereabouts) });
+    writes.push({ key: uidKey(uid), value: next && encode({ ref, isWaiting } satisfies Location) });
   }
 
-  const [before, after] = [linksOf(current), linksOf(next)];
+  const before = linksOf(current);
+  const after = linksOf(next);
   const unblocked: string[] = [];
   for (const [key, reference] of before) {
     if (after.has(key)) continue;
     writes.push({ key });
     if (reference.blockOwnerDeletion) unblocked.push(reference.uid);
   }
-  let needsChore = !next || unblocked.length > 0 || hasNewHold(current, next);
+  let needsCleanup = !next || unblocked.length > 0 || hasNewHold(current, next);
   if (next && !equal(current?.metadata.ownerReferences, next.metadata.ownerReferences)) {
     for (const [key, reference] of after) {
       if (!before.has(key)) writes.push({ key, value: encode(ref) });
       const owner = await locate(store, reference.uid);
       // Either the owner's deletion finds this link, or this write sees the deletion.
       if (owner) expect.push({ key: uidKey(reference.uid), revision: owner.revision });
-      needsChore ||= ownerState(next, reference, owner) !== "present" && wasIssued(reference.uid);
+      needsCleanup ||= ownerState(store, next, reference, owner) !== "present" && wasIssued(reference.uid);
     }
   }
 
-  const key = choreKey(uid, Number(current?.metadata.resourceVersion ?? 0));
-  const chore = needsChore ? { key, uid, ref, unblocked } : undefined;
-  if (chore) writes.push({ key, value: encode(chore) });
-  return { expect, writes, chore };
+  const key = taskKey(uid, Number(current?.metadata.resourceVersion ?? 0));
+  const task = needsCleanup ? { key, uid, ref, unblocked } : undefined;
+  if (task) writes.push({ key, value: encode(task) });
+  return { expect, writes, task };
 }
 
 function linksOf(object: KubeObject | undefined): Map<string, OwnerReference> {

@@ -1,0 +1,75 @@
+// What a store can be given to stand for the parts of a cluster that are not the API server.
+import type { KubeObject } from "@deploywright/model";
+
+/** What an {@link AdmissionHook} is told besides the object. */
+export type AdmissionRequest = {
+  readonly operation: "CREATE" | "UPDATE";
+  /** The stored object, on an update. */
+  readonly oldObject?: KubeObject;
+  /** Set on a dry run, where a hook must have no side effect. */
+  readonly dryRun?: true;
+};
+
+/**
+ * A mutating admission webhook. It edits the object that it is given, or returns another, or throws to refuse the
+ * write. It runs after defaults and managedFields and before validation, so no manager is credited with its edits.
+ * A patch reaches it as an UPDATE, or as a CREATE if it creates the object. It does not see writes to a subresource,
+ * and it runs again if the write loses a race.
+ */
+export type AdmissionHook = (
+  object: KubeObject,
+  request: AdmissionRequest,
+) => KubeObject | void | Promise<KubeObject | void>;
+
+export type Subresource = "status" | "scale";
+
+/** Who sends a request. */
+export type User = { readonly name: string; readonly groups?: readonly string[] | undefined };
+
+/** What a {@link ValidatingHook} judges. Its objects are copies, and for either subresource they are the whole object. */
+export type ValidatingRequest = {
+  readonly operation: "CREATE" | "UPDATE" | "DELETE";
+  /** As it would be stored. Missing on a delete. */
+  readonly object: KubeObject | undefined;
+  readonly oldObject: KubeObject | undefined;
+  readonly subresource: Subresource | undefined;
+  readonly dryRun: boolean;
+  readonly user: User | undefined;
+  /** Sends the caller a warning. */
+  readonly warn: (warning: string) => void;
+};
+
+/** A validating admission webhook: it throws to refuse. It runs last before the commit. Garbage collection skips it. */
+export type ValidatingHook = (request: ValidatingRequest) => void | Promise<void>;
+
+/** A request as RBAC sees it. */
+export type Attributes = {
+  readonly user: User;
+  readonly verb: "get" | "list" | "watch" | "create" | "update" | "patch" | "delete";
+  readonly group: string;
+  /** The kind's plural. */
+  readonly resource: string;
+  readonly subresource: Subresource | undefined;
+  readonly namespace: string | undefined;
+  /** Missing for a create, and for a list or watch that does not select one name. */
+  readonly name: string | undefined;
+};
+
+/** Whether a request is allowed. It is not asked about one without a user. */
+export type Authorizer = (attributes: Attributes) => boolean | Promise<boolean>;
+
+/** Stands for the conversion webhook of one custom kind. */
+export type Conversion = {
+  readonly group: string;
+  readonly kind: string;
+  /** Gets a copy, which it may edit. Of the metadata that it returns, only labels and annotations count. */
+  readonly convert: (object: KubeObject, apiVersion: string) => KubeObject;
+};
+
+/** The lists are read at each request, so their owner may change them. */
+export type Hooks = {
+  readonly admission?: readonly AdmissionHook[] | undefined;
+  readonly validating?: readonly ValidatingHook[] | undefined;
+  readonly authorize?: Authorizer | undefined;
+  readonly conversions?: readonly Conversion[] | undefined;
+};

@@ -1,7 +1,16 @@
 // What must not compile. Nothing here runs.
-import { type Client, type Deployment, plan, reconcile, reconcileAll, scaleWorkload, unwrap } from "deploywright";
+import {
+  type Client,
+  type Deployment,
+  type KubeObject,
+  plan,
+  reconcile,
+  reconcileAll,
+  scaleWorkload,
+  unwrap,
+} from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
-import { createController } from "deploywright/runtime";
+import { createController, setStatus } from "deploywright/runtime";
 
 declare const host: Client;
 declare const web: Deployment;
@@ -28,5 +37,21 @@ export async function misuses(): Promise<unknown[]> {
     scaleWorkload(host, web, "3"),
     // @ts-expect-error A controller needs a host that lists and watches.
     createController({ client: host, name: "web", for: { apiVersion: "v1", kind: "Pod" }, reconcile() {} }),
+  ];
+}
+
+/** What 0.1.0 took must not be caught by the types of defined kinds. */
+export async function stillCompiles<T extends KubeObject>(object: KubeObject, generic: T): Promise<unknown[]> {
+  const client = createMemoryClient();
+  const listed: KubeObject[] = (await client.list(object)).items;
+  const read: KubeObject | undefined = await client.get({ ...object, name: "web" });
+  const created: KubeObject = await client.create(generic);
+  return [
+    listed,
+    read,
+    created,
+    client.list(generic),
+    setStatus(client, object, { any: 1 }),
+    setStatus(client, generic, { any: 1 }),
   ];
 }

@@ -33,6 +33,7 @@ export {
   type StatefulSet,
   type Stored,
   type StringMap,
+  type Typed,
   unwrap,
   type Volume,
   type Wire,

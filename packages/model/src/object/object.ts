@@ -6,6 +6,9 @@ export type Ref = { apiVersion: string; kind: string; namespace?: string; name: 
 /** Names a set of objects of one kind. Without a namespace it spans all of them. */
 export type Query = Omit<Ref, "name"> & { labelSelector?: string; fieldSelector?: string };
 
+/** What a defined kind adds to a Query or a Ref, so that the compiler knows what is read by it. It is never set. */
+export type Typed<T> = { readonly "~object"?: T };
+
 /** Labels, annotations and the like. */
 export type StringMap = Record<string, string>;
 
@@ -77,7 +80,8 @@ export type Stored<T> = { -readonly [Key in keyof T as Exclude<Key, "metadata">]
   apiVersion: string;
   kind: string;
   metadata: ObjectMeta;
-} & ("status" extends keyof T ? unknown : { status?: Record<string, unknown> });
+} & ([T] extends [{ metadata: infer Meta extends ObjectMeta & { uid: string } }] ? { metadata: Meta } : unknown) &
+  ("status" extends keyof T ? unknown : { status?: Record<string, unknown> });
 
 /** One entry of `status.conditions`. */
 export type Condition = {

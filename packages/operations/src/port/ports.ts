@@ -1,4 +1,4 @@
-import type { DeploywrightError, KubeObject, ObjectInput, Query, Ref, Stored } from "@deploywright/model";
+import type { DeploywrightError, KubeObject, ObjectInput, Query, Ref, Stored, Typed } from "@deploywright/model";
 
 /** Options of a read. */
 export type GetOptions = {
@@ -137,12 +137,15 @@ export type Ports = Client & Deleter & StatusWriter & Lister & Watcher;
 
 /** {@link Ports}, as our own clients offer them: writes also take client-node models, and reads can be typed. */
 export interface TypedPorts extends Client, Deleter, StatusWriter, Lister, Watcher {
-  get<T extends ObjectInput = KubeObject>(ref: Ref, options?: GetOptions): Promise<Stored<T> | undefined>;
+  get<T extends ObjectInput = KubeObject>(ref: Ref & Typed<T>, options?: GetOptions): Promise<Stored<T> | undefined>;
   create<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
   update<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
   updateStatus<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
-  list<T extends ObjectInput = KubeObject>(query: Query, options?: ListOptions): Promise<Page<Stored<T>>>;
-  watch<T extends ObjectInput = KubeObject>(query: Query, options?: WatchOptions): AsyncIterable<WatchEvent<Stored<T>>>;
+  list<T extends ObjectInput = KubeObject>(query: Query & Typed<T>, options?: ListOptions): Promise<Page<Stored<T>>>;
+  watch<T extends ObjectInput = KubeObject>(
+    query: Query & Typed<T>,
+    options?: WatchOptions,
+  ): AsyncIterable<WatchEvent<Stored<T>>>;
 }
 
 /** {@link TypedPorts} that can be closed. */

@@ -1,2 +1,9 @@
 // The `deploywright/kubernetes` entry point.
-export { createKubernetesClient, type KubernetesClientOptions, type KubeConfigLike } from "@deploywright/kubernetes";
+export {
+  createKubernetesClient,
+  type KubernetesClientOptions,
+  type KubeConfigLike,
+  type LoadedKubeConfig,
+  loadKubeConfig,
+  type LoadKubeConfigOptions,
+} from "@deploywright/kubernetes";

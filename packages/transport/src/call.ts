@@ -1,18 +1,6 @@
 import { DeploywrightError } from "@deploywright/model";
-import type { Clock } from "@deploywright/operations";
+import { type Clock, onAbort } from "@deploywright/operations";
 import { TransportError, unknownOutcome } from "./transport-error.js";
-
-// One listener a signal: Node warns of a leak past ten, and a controller gives the same signal to every call.
-const callsBySignal = new WeakMap<AbortSignal, Set<Call>>();
-
-function callsOf(signal: AbortSignal): Set<Call> {
-  const known = callsBySignal.get(signal);
-  if (known) return known;
-  const calls = new Set<Call>();
-  callsBySignal.set(signal, calls);
-  signal.addEventListener("abort", () => calls.forEach((call) => call.cancel(signal.reason)), { once: true });
-  return calls;
-}
 
 /** The calls that one client has in progress. */
 export class Calls {
@@ -23,9 +11,9 @@ export class Calls {
 
   /** The caller must `end()` the call. It starts out cancelled if the signal has aborted or the client is closed. */
   begin(signal?: AbortSignal): Call {
-    const call = new Call(this.clock, signal ? [this.open, callsOf(signal)] : [this.open]);
-    if (signal?.aborted) call.cancel(signal.reason);
-    else if (this.closed) call.cancel(closedError());
+    const call = new Call(this.clock, this.open, signal);
+    call.askSignal();
+    if (this.closed) call.cancel(closedError());
     return call;
   }
 
@@ -56,12 +44,15 @@ export class Call {
   private deadline = Infinity;
   private stopTimer: (() => void) | undefined;
   private interrupt: ((reason: unknown) => void) | undefined;
+  private readonly stopListening: () => void;
 
   constructor(
     private readonly clock: Clock,
-    private readonly groups: readonly Set<Call>[],
+    private readonly open: Set<Call>,
+    private readonly signal: AbortSignal | undefined,
   ) {
-    for (const group of groups) group.add(this);
+    open.add(this);
+    this.stopListening = onAbort(signal, () => this.cancel(signal?.reason));
   }
 
   get remainingMs(): number {
@@ -92,6 +83,15 @@ export class Call {
     if (this.cancelled || this.expired) throw this.interruption();
   }
 
+  /** Cancels the call unless its signal still allows it. A leader's signal looks at the clock when it is asked. */
+  askSignal(): void {
+    try {
+      this.signal?.throwIfAborted();
+    } catch (reason) {
+      this.cancel(reason);
+    }
+  }
+
   /** Starts some work and waits for it. `start` returns what undoes the work if the call is interrupted. */
   wait<T>(start: (resolve: (value: T) => void, reject: (error: unknown) => void) => (() => void) | void): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -115,7 +115,9 @@ export class Call {
   /** Waits for work that goes on regardless, such as work that other calls share. */
   race<T>(work: Promise<T>): Promise<T> {
     work.catch(() => {});
-    return this.wait((resolve, reject) => void work.then(resolve, reject));
+    return this.wait((resolve, reject) => {
+      work.then(resolve, reject);
+    });
   }
 
   sleep(delayMs: number): Promise<void> {
@@ -124,7 +126,8 @@ export class Call {
 
   end(): void {
     this.stopTimer?.();
-    for (const group of this.groups) group.delete(this);
+    this.stopListening();
+    this.open.delete(this);
   }
 
   private interruption(): unknown {

@@ -1,8 +1,8 @@
 import { constants } from "node:buffer";
 import * as http from "node:http";
 import * as https from "node:https";
-import type { Socket } from "node:net";
-import { createSecureContext, type SecureContextOptions } from "node:tls";
+import { isIP, type Socket } from "node:net";
+import { checkServerIdentity, type ConnectionOptions, createSecureContext, type SecureContextOptions } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { gunzipSync } from "node:zlib";
 import type { Call } from "./call.js";
@@ -14,7 +14,11 @@ const IDLE_SOCKET_MS = 30_000;
 /** Where a server is. `basePath` has no trailing slash. */
 export type Address = { secure: boolean; host: string; port: number; basePath: string; display: string };
 
-export type TlsSettings = SecureContextOptions & { rejectUnauthorized?: boolean; servername?: string };
+export type TlsSettings = SecureContextOptions & {
+  rejectUnauthorized?: boolean;
+  servername?: string;
+  allowPartialTrustChain?: boolean;
+};
 
 export type Request = {
   method: string;
@@ -34,17 +38,26 @@ export function parseAddress(text: string): Address | undefined {
   return { secure, host: urlToHttpOptions(url).hostname ?? "", port, basePath, display: url.origin + basePath };
 }
 
-/** A pool of keep-alive connections. Certificates are parsed once, not for each connection. */
-export function createAgent(secure: boolean, tls: TlsSettings): http.Agent {
-  const pooling = { keepAlive: true, keepAliveMsecs: 15_000, timeout: IDLE_SOCKET_MS };
-  if (!secure) return new http.Agent(pooling);
-  const { rejectUnauthorized, servername, ...material } = tls;
-  return new https.Agent({
-    ...pooling,
+export const POOLING = { keepAlive: true, keepAliveMsecs: 15_000, timeout: IDLE_SOCKET_MS } as const;
+
+/** A pool of keep-alive connections. */
+export function createAgent(address: Address, tls: TlsSettings): http.Agent {
+  return address.secure ? new https.Agent({ ...POOLING, ...tlsOptions(address, tls) }) : new http.Agent(POOLING);
+}
+
+/** What `tls.connect` takes. Certificates are parsed once, not for each connection. */
+export function tlsOptions(
+  { host }: Address,
+  { rejectUnauthorized, servername, ...material }: TlsSettings,
+): ConnectionOptions {
+  const name = servername ?? host;
+  return {
     secureContext: createSecureContext(material),
     ...(rejectUnauthorized === undefined ? {} : { rejectUnauthorized }),
-    ...(servername === undefined ? {} : { servername }),
-  });
+    // An address may not be sent as a name, but the certificate must still hold it, also at the end of a tunnel.
+    servername: isIP(name) ? "" : name,
+    checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+  };
 }
 
 /** Closes idle connections. When one of them turns out dead, so are the others, most likely. */
@@ -55,16 +68,27 @@ export function dropIdleSockets(agent: http.Agent): void {
 /** Sends a request once, and resolves when the head of the response is in. */
 export function send(call: Call, address: Address, agent: http.Agent, request: Request): Promise<http.IncomingMessage> {
   const { secure, host, port, basePath } = address;
-  const { method, headers, body } = request;
+  const { method, body } = request;
+  const bytes = body === undefined ? undefined : Buffer.from(body);
+  // Node leaves a DELETE's body unframed unless it is told the length.
+  const headers = bytes ? { ...request.headers, "content-length": bytes.length } : request.headers;
   call.sent = false;
   call.isWrite = request.isWrite;
   return call.wait((resolve, reject) => {
     const path = basePath + request.path;
     const outgoing = (secure ? https : http).request({ host, port, path, method, headers, agent }, resolve);
-    outgoing.on("socket", (socket: Socket) => {
-      // A proxy's agent hands over a socket that is connected already.
-      if (!socket.connecting) call.sent = true;
-      else socket.once(secure ? "secureConnect" : "connect", () => (call.sent = true));
+    function leave(): void {
+      // The last moment at which the request can be held back: the process may have been paused since it was asked for.
+      call.askSignal();
+      if (outgoing.destroyed) return;
+      call.sent = true;
+      outgoing.end(bytes);
+    }
+    outgoing.once("socket", (socket: Socket & { secureConnecting?: boolean }) => {
+      // A proxy's agent hands over a socket that is connected already, though its handshake may not be over.
+      if (socket.connecting || socket.secureConnecting)
+        socket.once("encrypted" in socket ? "secureConnect" : "connect", leave);
+      else leave();
     });
     outgoing.on("error", (error: NodeJS.ErrnoException) => {
       // Under TLS 1.3 a server refuses our certificate only after we took the handshake for done.
@@ -72,9 +96,6 @@ export function send(call: Call, address: Address, agent: http.Agent, request: R
       const facts = { sent: call.sent && !refused, reusedSocket: outgoing.reusedSocket };
       reject(new TransportError(describeFailure(error), facts, error));
     });
-    // Node leaves a DELETE's body unframed unless it is told the length.
-    if (body !== undefined) outgoing.setHeader("content-length", Buffer.byteLength(body));
-    outgoing.end(body);
     return () => outgoing.destroy();
   });
 }

@@ -1,5 +1,5 @@
-import { hasReason } from "@deploywright/model";
-import type { Clock } from "@deploywright/operations";
+import { type DeploywrightError, hasReason } from "@deploywright/model";
+import type { Clock, WatchOptions } from "@deploywright/operations";
 import type { Call } from "./call.js";
 import { TransportError } from "./transport-error.js";
 
@@ -8,39 +8,53 @@ const LONGEST_PAUSE_MS = 2000;
 const TRIES_TO_START = 3;
 const LONGEST_OUTAGE_MS = 60_000;
 
-/** When a watch connects again. One that never got going fails promptly; one that did rides out a restart. */
+/**
+ * When a watch connects again, and what it says of its health meanwhile.
+ * One that never got going fails promptly; one that did rides out a restart.
+ */
 export class Redial {
   private started = false;
-  private lostConnection = false;
+  private isFollowing = false;
+  private wasCut = false;
   private failures = 0;
   private failingSince = 0;
   private pauseMs = 0;
   private dialledAt: number;
 
-  constructor(private readonly clock: Clock) {
+  constructor(
+    private readonly clock: Clock,
+    private readonly onHealth: WatchOptions["onHealth"],
+  ) {
     this.dialledAt = clock.now();
+    onHealth?.({ state: "connecting" });
   }
 
-  /** The server accepted the watch. */
+  /** The server accepted the watch, which does not yet show that it works. */
   accepted(): void {
     this.started = true;
-    // The way to it is open again. A refusal inside the stream, though, may simply recur.
-    if (this.lostConnection) this.failures = 0;
+    // The way to it is open again. A stall, or a refusal inside the stream, may simply recur.
+    if (this.wasCut) this.failures = 0;
   }
 
-  /** The watch delivered something, or ended in good order. */
+  /** The watch delivered something, or was shown to have nothing to deliver. */
   worked(): void {
     this.failures = 0;
+    if (!this.isFollowing) this.onHealth?.({ state: "following" });
+    this.isFollowing = true;
   }
 
-  /** Counts a failure, and says whether another try is due. */
-  survives(error: unknown): error is Error {
-    if (!(error instanceof TransportError) && !hasReason(error, "ServiceUnavailable", "TooManyRequests", "Timeout"))
-      return false;
-    this.lostConnection = error instanceof TransportError;
-    if (this.failures++ === 0) this.failingSince = this.clock.now();
-    if (this.started) return this.clock.now() - this.failingSince < LONGEST_OUTAGE_MS;
-    return this.failures < TRIES_TO_START && this.clock.now() - this.dialledAt < LONGEST_PAUSE_MS;
+  /** Counts a failure, and says whether another try is due. `error` is what users would see of `thrown`. */
+  survives(thrown: unknown, error: unknown): error is DeploywrightError {
+    if (!hasReason(error, "ServiceUnavailable", "TooManyRequests", "Timeout")) return false;
+    const now = this.clock.now();
+    this.wasCut = thrown instanceof TransportError && !thrown.facts.timedOut;
+    this.isFollowing = false;
+    if (this.failures++ === 0) this.failingSince = now;
+    const goesOn = this.started
+      ? now - this.failingSince < LONGEST_OUTAGE_MS
+      : this.failures < TRIES_TO_START && now - this.dialledAt < LONGEST_PAUSE_MS;
+    if (goesOn) this.onHealth?.({ state: "interrupted", error });
+    return goesOn;
   }
 
   /** Waits longer after each short-lived connection, so that a server that ends them at once cannot make us spin. */

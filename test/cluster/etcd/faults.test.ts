@@ -1,3 +1,4 @@
+import { request } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
 import { listAll } from "@deploywright/operations";
 import type { FullClient } from "deploywright";
@@ -172,6 +173,60 @@ test("a quiet watch outlives compaction", async () => {
   await eventually(() => followed.events.length === 2 || followed.failure !== undefined);
   expect(followed).toEqual({ events: ["ADDED early", "ADDED late"] });
   expect(warn).not.toHaveBeenCalled();
+});
+
+test("an event that arrives while a silence is checked does not cost the watch", async () => {
+  const prefix = newPrefix();
+  const writer = connect({ endpoints, prefix });
+  const { resourceVersion } = await writer.list(CONFIG_MAPS);
+  const warn = jest.fn();
+  let late: Promise<unknown> | undefined;
+  let checks = 0;
+  const relay = await startMockServer(async ({ path, body }, response) => {
+    if (path.endsWith("/range") && ++checks) await (late ??= writer.create(configMap("late")));
+    const onward = request(endpoints[0] + path, { method: "POST" }, (answer) =>
+      answer.on("error", () => {}).pipe(response),
+    );
+    response.on("close", () => onward.destroy());
+    onward.on("error", () => {}).end(JSON.stringify(body));
+  });
+  afterTest(() => relay.close());
+  const followed = follow(
+    connect({ endpoints: relay.url, prefix, watchStallMs: 100, logger: { ...console, warn } }),
+    resourceVersion,
+  );
+  await eventually(() => checks > 6);
+  expect(followed).toEqual({ events: ["ADDED late"] });
+  expect(warn).not.toHaveBeenCalled();
+});
+
+test("a revision that etcd sends in fragments arrives whole", async () => {
+  const prefix = newPrefix();
+  const client = connect({ endpoints, prefix });
+  for (let i = 0; i < 8; i++) await client.create(configMap(`large-${i}`, { text: "x".repeat(500_000) }));
+  const followed = follow(client, (await client.list(CONFIG_MAPS)).resourceVersion);
+  await etcd.etcdctl(["del", "--prefix", `${prefix}/`]);
+  await client.create(configMap("last"));
+  await eventually(() => followed.events.includes("ADDED last") || followed.failure !== undefined);
+  expect(followed.events).toHaveLength(9);
+});
+
+test.each([
+  ["is behind it", 0],
+  ["has passed it with other writes", 5],
+])("a watch that resumes on a restored etcd, which %s, throws Expired", async (_, laterWrites) => {
+  const [original, restored] = await Promise.all([startEtcd(), startEtcd()]);
+  afterTest(async () => void (await Promise.all([original.stop(), restored.stop()])));
+  const prefix = newPrefix();
+  const later = connect({ endpoints: restored.endpoints, prefix });
+  for (let i = 0; i < laterWrites; i++) await later.create(configMap(`later-${i}`));
+  const client = connect({ endpoints: [...original.endpoints, ...restored.endpoints], prefix });
+  const followed = follow(client, (await client.list(CONFIG_MAPS)).resourceVersion);
+  for (const name of "ab") await client.create(configMap(name));
+  await eventually(() => followed.events.length === 2);
+  await original.kill();
+  await eventually(() => followed.failure !== undefined || followed.events.length > 2, { timeoutMs: 20_000 });
+  expect(followed).toMatchObject({ events: ["ADDED a", "ADDED b"], failure: { reason: "Expired" } });
 });
 
 test("dead and silent endpoints are passed over", async () => {

@@ -1,4 +1,5 @@
 import { hasReason } from "@deploywright/model";
+import type { WatchOptions } from "@deploywright/operations";
 import type { Backend, ChangeBatch, Entry, Range, RangeResult, Transaction } from "@deploywright/store";
 import type { KeyValue, RangeResponse, TxnResponse } from "../gateway/messages.js";
 import { encodeValue, valueOf } from "./keyspace.js";
@@ -49,8 +50,13 @@ export class EtcdBackend implements Backend {
     return succeeded ? Number(header.revision) : undefined;
   }
 
-  watch(prefix: string, after: number, signal: AbortSignal): AsyncIterable<ChangeBatch> {
-    return watchPrefix(this.setup, prefix, after, signal);
+  watch(
+    prefix: string,
+    after: number,
+    signal: AbortSignal,
+    onHealth?: WatchOptions["onHealth"],
+  ): AsyncIterable<ChangeBatch> {
+    return watchPrefix(this.setup, prefix, after, { signal, onHealth });
   }
 
   async close(): Promise<void> {

@@ -16,34 +16,32 @@ export class QuietCheck {
   constructor(
     private readonly gateway: Gateway,
     private readonly span: { key: string; range_end: string },
-    private readonly signal: AbortSignal,
   ) {}
 
   /** Whether the keys are as they were at revision `after`. False if that cannot be read. */
-  async isQuietSince(after: number): Promise<boolean> {
+  async isQuietSince(after: number, signal: AbortSignal): Promise<boolean> {
+    const read = (request: object): Promise<RangeResponse> =>
+      this.gateway.request("/v3/kv/range", { ...this.span, ...request }, false, signal);
     const now = this.gateway.calls.clock.now();
     try {
       if (this.baseline?.after !== after) {
         // If that revision is compacted already, dialling again could only end in Expired.
-        const { count } = await this.read({ count_only: true, revision: Math.max(1, after) }).catch((error: unknown) =>
-          hasReason(error, "Expired") ? this.read({ count_only: true }) : Promise.reject(error),
+        const { count } = await read({ count_only: true, revision: Math.max(1, after) }).catch((error: unknown) =>
+          hasReason(error, "Expired") ? read({ count_only: true }) : Promise.reject(error),
         );
         this.baseline = { after, count, revision: after, since: now };
       }
       const { baseline } = this;
-      const { count, header } = await this.read({ count_only: true });
+      const { count, header } = await read({ count_only: true });
+      if (Number(header.revision) < after) return false;
       if (count !== baseline.count || now - baseline.since > LONGEST_SILENCE_MS) return false;
       // Counting uses only etcd's index. This reads values, so it is skipped while nothing at all is written.
       if (Number(header.revision) === baseline.revision) return true;
-      baseline.revision = Number(header.revision);
-      const { kvs = [] } = await this.read({ min_mod_revision: after + 1, keys_only: true, limit: 1 });
+      const { kvs = [] } = await read({ min_mod_revision: after + 1, keys_only: true, limit: 1 });
+      if (kvs.length === 0) baseline.revision = Number(header.revision);
       return kvs.length === 0;
     } catch {
       return false;
     }
-  }
-
-  private read(request: object): Promise<RangeResponse> {
-    return this.gateway.request("/v3/kv/range", { ...this.span, ...request }, false, this.signal);
   }
 }

@@ -1,12 +1,13 @@
 import { DeploywrightError, hasReason, isObject } from "@deploywright/model";
-import type { Logger } from "@deploywright/operations";
+import type { Logger, WatchOptions } from "@deploywright/operations";
 import type { Change, ChangeBatch } from "@deploywright/store";
 import { cutShort, parseJson, readLines, Redial, TransportError } from "@deploywright/transport";
 import type { Endpoint, Gateway } from "../gateway/gateway.js";
-import type { WatchEvent, WatchResponse } from "../gateway/messages.js";
+import type { KeyValue, WatchEvent, WatchResponse } from "../gateway/messages.js";
 import { refusalOf } from "../gateway/refusal.js";
 import { type Keyspace, valueOf } from "./keyspace.js";
 import { QuietCheck } from "./quiet-check.js";
+import { assertSameHistory } from "./restore-check.js";
 
 export type WatchSetup = { gateway: Gateway; keys: Keyspace; stallMs: number; logger: Logger };
 
@@ -15,12 +16,13 @@ export async function* watchPrefix(
   setup: WatchSetup,
   prefix: string,
   after: number,
-  signal: AbortSignal,
+  { signal, onHealth }: WatchOptions,
 ): AsyncGenerator<ChangeBatch> {
   const { gateway, keys, stallMs, logger } = setup;
   const span = keys.span(prefix);
   const call = gateway.calls.begin(signal);
-  const redial = new Redial(gateway.calls.clock);
+  const redial = new Redial(gateway.calls.clock, onHealth);
+  let lastPut: KeyValue | undefined;
   try {
     for (let renewed = false; ; await redial.pause(call)) {
       let endpoint: Endpoint | undefined;
@@ -35,14 +37,24 @@ export async function* watchPrefix(
         };
         const opened = await gateway.stream(call, "/v3/watch", { create_request: request });
         endpoint = opened.endpoint;
-        const check = new QuietCheck(gateway, span, signal);
-        for await (const lines of readLines(call, opened.response, stallMs, () => check.isQuietSince(after))) {
+        const check = new QuietCheck(gateway, span);
+        const silence = { limitMs: () => stallMs, probe: (stop: AbortSignal) => check.isQuietSince(after, stop) };
+        let held: WatchEvent[] = [];
+        for await (const lines of readLines(call, opened.response, silence)) {
           for (const line of lines) {
             const response = parseResponse(line, endpoint, after);
+            if (response.created && (lastPut || Number(response.header?.revision) < after)) {
+              await assertSameHistory(gateway, span, { after, lastPut }, signal);
+            }
             redial.accepted();
             redial.worked();
             renewed = false;
-            const batch = batchOf(response, keys, after);
+            // A revision may span fragments, and can be resumed only from its start.
+            const events = held.concat(response.events ?? []);
+            held = response.fragment ? events : [];
+            if (response.fragment) continue;
+            lastPut = events.filter(({ type }) => type !== "DELETE").at(-1)?.kv ?? lastPut;
+            const batch = batchOf({ ...response, events }, keys, after);
             if (!batch) continue;
             after = batch.revision;
             call.throwIfInterrupted();
@@ -54,8 +66,11 @@ export async function* watchPrefix(
         const error = thrown instanceof TransportError ? thrown.explain(endpoint?.name ?? "etcd", false) : thrown;
         if (call.cancelled) return;
         // Older etcd answers a watch with an expired token as if the user had no permission.
-        if (hasReason(error, "Unauthorized", "Forbidden") && !renewed && (renewed = gateway.renewToken())) continue;
-        if (!redial.survives(error)) throw error;
+        if (hasReason(error, "Unauthorized", "Forbidden") && !renewed) {
+          renewed = gateway.renewToken();
+          if (renewed) continue;
+        }
+        if (!redial.survives(thrown, error)) throw error;
         if (endpoint) gateway.avoid(endpoint);
         logger.warn({ prefix, error: error.message }, "the watch was interrupted; resuming it");
       }

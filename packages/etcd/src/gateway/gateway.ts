@@ -44,7 +44,7 @@ export class Gateway {
     }
     this.endpoints = addressesOf(options).map((address) => {
       try {
-        const agent = createAgent(address.secure, (options.tls ?? {}) as TlsSettings);
+        const agent = createAgent(address, (options.tls ?? {}) as TlsSettings);
         return { address, agent, name: `etcd at ${address.display}` };
       } catch (error) {
         throw badOption("tls", `must hold PEM text, not paths: ${describeFailure(error)}`);

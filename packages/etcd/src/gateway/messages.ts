@@ -16,4 +16,6 @@ export type WatchResponse = {
   cancel_reason?: string;
   compact_revision?: string;
   events?: WatchEvent[];
+  /** More of the same response follows, maybe of the same revision. */
+  fragment?: boolean;
 };

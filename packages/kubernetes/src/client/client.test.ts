@@ -1,6 +1,7 @@
 import { getEventListeners } from "node:events";
 import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
+import { checkedController } from "@deploywright/operations";
 import { eventually } from "../../../../test/support/eventually.js";
 import { mockKubernetes } from "../../../../test/support/mock-kubernetes.js";
 import { type Handler, reply, withDiscovery } from "../../../../test/support/mock-server.js";
@@ -188,6 +189,17 @@ describe("discovery", () => {
     await expect(client.get(ref)).rejects.toMatchObject({ reason: "UnknownKind" });
   });
 
+  test("of two resources of a kind, the one that stores objects is used", async () => {
+    const { client, server } = await mockKubernetes(echo);
+    const resources = [
+      { name: "processed", kind: "ConfigMap", verbs: ["create"] },
+      { name: "stored", kind: "ConfigMap", verbs: ["create", "get"] },
+    ];
+    server.handle = ({ path }, response) => reply(response, 200, path === "/api/v1" ? { resources } : object);
+    await client.create(object);
+    expect(server.requests.at(-1)!.path).toBe("/api/v1/stored");
+  });
+
   test("a failed discovery is neither cached nor taken for a lost write", async () => {
     const { client, server } = await mockKubernetes(echo);
     server.handle = ({ socket }) => socket.destroy();
@@ -230,6 +242,76 @@ describe("failures", () => {
     await expect(client.create(object)).rejects.toMatchObject({ reason: "UnknownOutcome" });
     expect(sent()).toHaveLength(1);
     await expect(client.get(ref)).rejects.toMatchObject({ reason: readReason });
+  });
+
+  const empty =
+    (code: number, body: unknown = ""): Handler =>
+    (_, response) =>
+      reply(response, code, body);
+
+  test.each<[string, Handler]>([
+    ["200 and a page", empty(200, "<html>")],
+    ["200 and an empty object", empty(200, {})],
+    ["200 and a failure", empty(200, { ...status(403, "Forbidden"), status: "Failure", metadata: {} })],
+    ["204", empty(204)],
+    ["a gateway's 503", empty(503, { message: "upstream reset" })],
+    ["the aggregator's 503", empty(503, status(503, "ServiceUnavailable", "error trying to reach service: EOF"))],
+  ])("no write counts as done, or as not done, after %s", async (_, handle) => {
+    const { client } = await mockKubernetes(handle);
+    const writes = [
+      client.create(object),
+      client.updateStatus(object),
+      client.patch(ref, {}, { type: "merge" }),
+      client.delete(ref),
+    ];
+    for (const error of await Promise.all(writes.map(failureOf))) expect(error.reason).toBe("UnknownOutcome");
+    expect(await failureOf(client.get(ref))).toMatchObject({ retryable: true });
+  });
+
+  test.each([400, 404, 405, 408, 409, 421])(
+    "a gateway's %i says nothing of the object, and can be retried",
+    async (code) => {
+      const { client } = await mockKubernetes(empty(code, "no route"));
+      for (const error of await Promise.all(
+        [client.get(ref), client.create(object), client.delete(ref)].map(failureOf),
+      )) {
+        expect(error).toMatchObject({ retryable: true, reason: expect.not.stringMatching(/NotFound|AlreadyExists/) });
+      }
+    },
+  );
+
+  test("a 404 for a subresource that the kind lacks says so", async () => {
+    const { client } = await mockKubernetes(empty(404, status(404, "NotFound", "gone", { name: "a" })));
+    await expect(client.updateStatus(object)).rejects.toMatchObject({
+      message: "ConfigMap ns/a: gone",
+      retryable: true,
+    });
+    await expect(client.updateStatus({ ...object, kind: "Secret" })).rejects.toMatchObject({
+      message: expect.stringContaining("no status subresource"),
+      retryable: false,
+    });
+  });
+
+  test("no write takes dryRun for leave to write", async () => {
+    const { client, sent } = await mockKubernetes(echo);
+    const options = { dryRun: true, type: "merge" as const, signal: undefined };
+    const writes = [client.create(object, options), client.patch(ref, {}, options), client.delete(ref, options)];
+    for (const error of await Promise.all(writes.map(failureOf))) expect(error.field).toBe("dryRun");
+    expect(sent()).toEqual([]);
+  });
+
+  test("a 429 is repeated only after a pause, and only if the signal then allows it", async () => {
+    const { client, clock, logger, sent } = await mockKubernetes((_, response) =>
+      reply(response, 429, "", { "retry-after": "0" }),
+    );
+    const start = clock.now();
+    const term = checkedController(() => clock.now() > start && term.abort("the term is over"));
+    const deleted = failureOf(client.delete(ref, { signal: term.signal }));
+    await eventually(() => logger.debug.mock.calls.length === 1);
+    expect(clock.nextTimerInMs()).toBe(100);
+    await clock.advance(100);
+    expect(await deleted).toBe("the term is over");
+    expect(sent()).toHaveLength(1);
   });
 
   test("a write that never got a connection has failed for certain", async () => {

@@ -1,23 +1,44 @@
 import type { ServerResponse } from "node:http";
+import type { WatchHealth } from "deploywright";
 import { eventually } from "../../../../test/support/eventually.js";
 import { mockKubernetes } from "../../../../test/support/mock-kubernetes.js";
-import { type Handler, reply } from "../../../../test/support/mock-server.js";
+import { type Handler, type Received, reply } from "../../../../test/support/mock-server.js";
 
 const query = { apiVersion: "v1", kind: "ConfigMap", namespace: "ns" };
 const line = (type: string, resourceVersion: string) =>
   `${JSON.stringify({ type, object: { metadata: { name: "é", resourceVersion } } })}\n`;
 
-/** Watches from version 1 on a server that answers its requests with these handlers in turn, and the last one from then on. */
+const endsEmpty: Handler = (_, response) => response.end();
+const hangs: Handler = (_, response) => response.flushHeaders();
+
+const isProbe = ({ url }: Received) => Number(url.searchParams.get("timeoutSeconds")) <= 1;
+
+/**
+ * Watches from version 1 on a server that answers its requests with these handlers in turn, and the last one from then
+ * on. Probes get `probes.answer`, and lists tell of `probes.version`.
+ */
 async function watching(...handlers: Handler[]) {
   let served = 0;
-  const mock = await mockKubernetes((request, response) =>
-    handlers[Math.min(served++, handlers.length - 1)]!(request, response),
-  );
+  const probes = { version: 100, answer: endsEmpty, from: [] as unknown[] };
+  const mock = await mockKubernetes((request, response) => {
+    const { searchParams } = request.url;
+    if (!searchParams.has("watch"))
+      return reply(response, 200, { metadata: { resourceVersion: `${probes.version++}` } });
+    if (!isProbe(request)) return handlers[Math.min(served++, handlers.length - 1)]!(request, response);
+    probes.from.push(searchParams.get("resourceVersion"));
+    return probes.answer(request, response);
+  });
+  const health: string[] = [];
+  const onHealth = ({ state }: WatchHealth) => health.at(-1) === state || health.push(state);
   const stop = new AbortController();
   const seen: string[] = [];
   let outcome: unknown;
   void (async () => {
-    for await (const { type, object } of mock.client.watch(query, { resourceVersion: "1", signal: stop.signal })) {
+    for await (const { type, object } of mock.client.watch(query, {
+      resourceVersion: "1",
+      signal: stop.signal,
+      onHealth,
+    })) {
       seen.push(`${type} ${object.metadata.name} ${object.metadata.resourceVersion}`);
     }
   })().then(
@@ -26,8 +47,12 @@ async function watching(...handlers: Handler[]) {
   );
   const ticking = <T>(check: () => T, stepMs = 100) =>
     eventually(async () => (await mock.clock.advance(stepMs), check()), { intervalMs: 2 });
-  const versionsAsked = () => mock.sent().map(({ url }) => url.searchParams.get("resourceVersion"));
-  return { ...mock, stop, seen, ticking, versionsAsked, outcome: () => outcome ?? false };
+  const versionsAsked = () =>
+    mock
+      .sent()
+      .filter((request) => !isProbe(request))
+      .map(({ url }) => url.searchParams.get("resourceVersion"));
+  return { ...mock, probes, health, stop, seen, ticking, versionsAsked, outcome: () => outcome ?? false };
 }
 
 const sends =
@@ -58,16 +83,66 @@ test("it resumes from the last whole event after the server ends it, and after a
   expect(versionsAsked()).toEqual(["1", "5", "6"]);
 });
 
-test("a silent connection is replaced", async () => {
-  const { seen, clock, sent, logger, versionsAsked } = await watching(
-    sends(line("ADDED", "2")),
-    sends(line("MODIFIED", "3")),
-  );
-  await eventually(() => seen.length === 1);
-  await clock.advance(30_000);
-  await eventually(() => seen.length === 2 && sent()[0]!.socket.destroyed);
-  expect(versionsAsked()).toEqual(["1", "2"]);
-  expect(logger.warn).toHaveBeenCalledTimes(1);
+describe("a silent request", () => {
+  const expired = sends(`${JSON.stringify({ type: "ERROR", object: { code: 410, reason: "Expired" } })}\n`);
+
+  test("is replaced by a short one if it has missed an event", async () => {
+    const { seen, probes, ticking, sent, health } = await watching(sends(line("ADDED", "2")));
+    probes.answer = sends(line("MODIFIED", "3"));
+    await eventually(() => seen.length === 1);
+    await ticking(() => seen.length === 2, 200);
+    expect(seen).toEqual(["ADDED é 2", "MODIFIED é 3"]);
+    expect(health).toEqual(["connecting", "following", "interrupted", "following"]);
+    await eventually(() => sent()[0]!.socket.destroyed);
+  });
+
+  test("lives if it was only quiet, even over a compaction, and is resumed from a probe's version", async () => {
+    let stream: ServerResponse | undefined;
+    const { probes, ticking, versionsAsked, health } = await watching((_, response) =>
+      (stream = response).flushHeaders(),
+    );
+    probes.answer = (request, response) => (probes.from.length === 1 ? expired : endsEmpty)(request, response);
+    await eventually(() => stream !== undefined);
+    await ticking(() => probes.from.length === 3, 200);
+    expect(versionsAsked()).toEqual(["1"]);
+    expect(probes.from).toEqual(["1", "100", "101"]);
+    stream!.end();
+    await ticking(() => versionsAsked().length === 2, 10);
+    expect(versionsAsked()[1]).toMatch(/^10[01]$/);
+    expect(health).toEqual(["connecting", "following"]);
+  });
+
+  test("delivers an event that comes while it is probed", async () => {
+    let stream: ServerResponse | undefined;
+    const { probes, ticking, seen, health } = await watching((_, response) => (stream = response).flushHeaders());
+    probes.answer = hangs;
+    await ticking(() => probes.from.length === 1);
+    stream!.write(line("ADDED", "2"));
+    await eventually(() => seen.length === 1);
+    expect(health).toEqual(["connecting", "following"]);
+  });
+
+  test("is not taken to work for its headers, and the watch ends in a minute", async () => {
+    const { probes, ticking, outcome, health } = await watching(hangs);
+    probes.answer = hangs;
+    expect(await ticking(outcome, 500)).toMatchObject({ reason: "Timeout" });
+    expect(health).toEqual(["connecting", "interrupted"]);
+  });
+
+  test("throws Expired if the server has gone back behind it", async () => {
+    const { probes, ticking, outcome, seen } = await watching(sends(line("ADDED", "150")));
+    await eventually(() => seen.length === 1);
+    expect(await ticking(outcome, 200)).toMatchObject({
+      reason: "Expired",
+      message: expect.stringContaining("restore"),
+    });
+    expect(probes.from).toEqual([]);
+  });
+});
+
+test("requests that end at once, with nothing in them, are no sign of health", async () => {
+  const { health } = await watching(endsEmpty);
+  await eventually(() => expect(health).toEqual(["connecting", "interrupted"]));
 });
 
 test("a slow reader is not taken for a stall", async () => {

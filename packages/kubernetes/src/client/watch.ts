@@ -1,13 +1,10 @@
-import type { IncomingMessage } from "node:http";
-import { DeploywrightError, isObject, type Query } from "@deploywright/model";
+import type { Query } from "@deploywright/model";
 import { assertTarget, describeTarget, listAll, type WatchEvent, type WatchOptions } from "@deploywright/operations";
-import { type Call, parseJson, readLines, readText, Redial } from "@deploywright/transport";
-import { errorOfStatus, readReply } from "../connection/status.js";
+import { readLines, Redial } from "@deploywright/transport";
 import type { Api } from "./api.js";
 import { list } from "./list.js";
-import { collectionPath, queryString } from "./paths.js";
-
-const EVENT_TYPES = new Set<unknown>(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]);
+import { WatchProbe } from "./watch-probe.js";
+import { openWatch, parseEvent } from "./watch-request.js";
 
 /**
  * Watches until the signal aborts or the client closes, over as many requests as that takes.
@@ -21,30 +18,42 @@ export async function* watch(
 ): AsyncGenerator<WatchEvent> {
   assertTarget(query);
   const { calls, logger } = api.connection;
+  const redial = new Redial(calls.clock, options.onHealth);
   let resumeFrom = options.resourceVersion;
   if (!resumeFrom || resumeFrom === "0") resumeFrom = yield* currentObjects(api, query, options);
   if (resumeFrom === undefined) return;
 
   const call = calls.begin(options.signal);
-  const redial = new Redial(calls.clock);
   try {
-    for (; ; await redial.pause(call)) {
+    for (let timeoutSeconds = longTimeout(); ; await redial.pause(call)) {
+      const probe: WatchProbe = new WatchProbe(api, query, {
+        resumeFrom,
+        timeoutSeconds,
+        stallMs,
+        onQuiet: () => redial.worked(),
+      });
       try {
-        const response = await open(api, call, query, resumeFrom, stallMs);
+        call.limit(api.connection.timeoutMs);
+        const response = await openWatch(api, call, query, resumeFrom, timeoutSeconds);
         redial.accepted();
-        for await (const lines of readLines(call, response, stallMs)) {
+        for await (const lines of readLines(call, response, probe)) {
           for (const line of lines) {
             const event = parseEvent(line);
             redial.worked();
-            resumeFrom = event.object.metadata.resourceVersion ?? resumeFrom;
+            resumeFrom = probe.heard(event);
             call.throwIfInterrupted();
             yield event;
           }
         }
+        resumeFrom = probe.ended();
         redial.worked();
-      } catch (error) {
-        if (call.cancelled || !redial.survives(error)) throw error;
+        timeoutSeconds = longTimeout();
+      } catch (thrown) {
+        const error = api.explain(thrown, query);
+        if (call.cancelled || !redial.survives(thrown, error)) throw thrown;
         logger.warn({ object: describeTarget(query), error: error.message }, "the watch was interrupted; resuming it");
+        // A proxy that holds a response back until its end still passes a short one.
+        timeoutSeconds = probe.foundMissedEvent ? 1 : longTimeout();
       }
     }
   } catch (error) {
@@ -53,6 +62,9 @@ export async function* watch(
     call.end();
   }
 }
+
+/** Five to ten minutes, as in client-go, so that watches that began together do not all end together. */
+const longTimeout = (): number => 300 + Math.floor(Math.random() * 300);
 
 /**
  * An ADDED for each object, then the resourceVersion to watch from; undefined if the watch was ended meanwhile.
@@ -78,41 +90,4 @@ async function* currentObjects(
   } finally {
     call.end();
   }
-}
-
-async function open(
-  api: Api,
-  call: Call,
-  query: Query,
-  resourceVersion: string,
-  stallMs: number,
-): Promise<IncomingMessage> {
-  const { labelSelector, fieldSelector } = query;
-  // The server ends each request before our patience does, so a healthy watch is never silent for `stallMs`.
-  const timeoutSeconds = Math.max(1, Math.floor((stallMs * 0.8) / 1000));
-  const parameters = { labelSelector, fieldSelector, resourceVersion, timeoutSeconds };
-  call.limit(api.connection.timeoutMs);
-  const resource = await api.resolve(call, query);
-  const path =
-    collectionPath(resource, query.namespace) + queryString({ watch: true, allowWatchBookmarks: true, ...parameters });
-  const response = await api.connection.open(call, { method: "GET", path, subject: describeTarget(query) });
-  const status = response.statusCode ?? 0;
-  if (status === 200) return response;
-  const text = await readText(call, response);
-  if (status === 404) await api.discovery.refresh(call, query.apiVersion, query.kind);
-  readReply({ status, text }, { verb: "watch" });
-  throw new DeploywrightError("InternalError", `the server answered a watch with HTTP ${status}`);
-}
-
-function parseEvent(line: string): WatchEvent {
-  const event = parseJson(line);
-  if (isObject(event) && isObject(event.object)) {
-    if (EVENT_TYPES.has(event.type) && isObject(event.object.metadata)) return event as WatchEvent;
-    if (event.type === "ERROR") {
-      const error = errorOfStatus(event.object, 500, { verb: "watch" });
-      // Older servers call it Gone.
-      throw error.code === 410 ? new DeploywrightError("Expired", `${error.message}. List again.`) : error;
-    }
-  }
-  throw new DeploywrightError("InternalError", "the server sent something that is not a watch event");
 }

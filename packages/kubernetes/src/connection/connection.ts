@@ -85,7 +85,8 @@ export class Connection {
       await readText(call, response).catch(() => {});
       call.sent = false;
       renewed ||= mayRenew;
-      if (!mayRenew) {
+      if (mayRenew) access.onUnauthorized();
+      else {
         this.logger.debug({ object: request.subject, status, delayMs }, "the API server asked us to wait");
         await call.sleep(delayMs);
       }
@@ -108,7 +109,7 @@ export class Connection {
       "user-agent": DIRECT_FIELD_MANAGER,
       ...access.headers,
     };
-    if (request.acceptsGzip) headers["accept-encoding"] = "gzip";
+    if (request.acceptsGzip) headers["accept-encoding"] ??= "gzip";
     if (body) headers["content-type"] = contentType;
     const outgoing = { method, path, headers, body, isWrite };
     try {

@@ -11,25 +11,41 @@ import {
   TransportError,
 } from "@deploywright/transport";
 import type { KubeConfigLike } from "./kube-config.js";
+import { createProxyAgent } from "./proxy-agent.js";
 
 /** How to make one request as the configured user. */
-export type Access = { address: Address; agent: Agent; headers: OutgoingHttpHeaders };
+export type Access = { address: Address; agent: Agent; headers: OutgoingHttpHeaders; onUnauthorized(): void };
 
-type Applied = TlsSettings & { headers: OutgoingHttpHeaders; auth?: string; agent?: Agent };
+type Applied = TlsSettings & { headers: OutgoingHttpHeaders; auth?: string; agent?: Agent; signal: AbortSignal };
 
-const TLS_SETTINGS = ["ca", "cert", "key", "pfx", "passphrase", "rejectUnauthorized", "servername"] as const;
+/** A look-up in progress. `stop` ends a plugin that it runs. */
+type LookUp = { access: Promise<Access>; stop: AbortController };
+
+const TLS_SETTINGS = [
+  "ca",
+  "cert",
+  "key",
+  "pfx",
+  "passphrase",
+  "rejectUnauthorized",
+  "servername",
+  "allowPartialTrustChain",
+] as const;
 
 /** Asks the KubeConfig for credentials before each request, and keeps connections for as long as they fit them. */
 export class Credentials {
   readonly address: Address;
   private readonly server: string;
-  private readonly proxied: boolean;
-  private pending: Promise<Access> | undefined;
+  private readonly proxyUrl: string | undefined;
+  private pending: LookUp | undefined;
   private pool: { tls: TlsSettings; agent: Agent } | undefined;
 
   constructor(private readonly kubeConfig: KubeConfigLike) {
     if (typeof kubeConfig?.getCurrentCluster !== "function" || typeof kubeConfig.applyToHTTPSOptions !== "function") {
-      throw new DeploywrightError("BadRequest", "createKubernetesClient takes a KubeConfig of @kubernetes/client-node");
+      throw new DeploywrightError(
+        "BadRequest",
+        "createKubernetesClient takes a KubeConfig: what loadKubeConfig returns, or that of @kubernetes/client-node",
+      );
     }
     const cluster = kubeConfig.getCurrentCluster();
     if (!cluster) {
@@ -39,39 +55,49 @@ export class Credentials {
     if (!address) throw new DeploywrightError("BadRequest", "the KubeConfig's server is not an http or https URL");
     this.address = address;
     this.server = cluster.server;
-    this.proxied = Boolean(cluster.proxyUrl);
+    this.proxyUrl = cluster.proxyUrl;
   }
 
   /** Concurrent requests share one look-up, which may run an exec plugin. */
   async current(call: Call): Promise<Access> {
     call.throwIfInterrupted();
-    const pending = (this.pending ??= this.lookUp());
+    const pending = (this.pending ??= this.begin());
     try {
-      return await call.race(pending);
+      return await call.race(pending.access);
     } catch (error) {
       if (!(error instanceof TransportError)) throw error;
-      throw new DeploywrightError("Timeout", `the KubeConfig gave no credentials: it ${error.message}`);
-    } finally {
-      // Also after a timeout, so that one hung plugin does not hold up every later request.
+      // One hung plugin must not hold up every later request.
+      pending.stop.abort();
       if (this.pending === pending) this.pending = undefined;
+      throw new DeploywrightError("Timeout", `the KubeConfig gave no credentials: it ${error.message}`);
     }
   }
 
   close(): void {
+    this.pending?.stop.abort();
     this.pool?.agent.destroy();
   }
 
-  private async lookUp(): Promise<Access> {
+  private begin(): LookUp {
+    const stop = new AbortController();
+    const access = this.lookUp(stop).finally(() => {
+      if (this.pending?.stop === stop) this.pending = undefined;
+    });
+    return { access, stop };
+  }
+
+  private async lookUp(stop: AbortController): Promise<Access> {
     if (this.kubeConfig.getCurrentCluster()?.server !== this.server) {
       const message = `the KubeConfig no longer points at ${this.address.display}. Create a client for each cluster.`;
       throw new DeploywrightError("BadRequest", message);
     }
     try {
-      const applied: Applied = { headers: {} };
+      const applied: Applied = { headers: {}, signal: stop.signal };
       await this.kubeConfig.applyToHTTPSOptions(applied);
-      const agent = this.proxied ? applied.agent : this.agentFor(applied);
-      if (!agent) throw new Error("it names a proxy, but gives no agent for it");
-      return { address: this.address, agent, headers: headersOf(applied) };
+      // client-node brings an agent for its proxy.
+      const agent = (this.proxyUrl ? applied.agent : undefined) ?? this.agentFor(applied);
+      const onUnauthorized = () => this.kubeConfig.onUnauthorized?.(applied);
+      return { address: this.address, agent, headers: headersOf(applied), onUnauthorized };
     } catch (error) {
       // The JSON parser's error quotes what an exec plugin printed, which may be the token.
       const isOutput = (error as Error | undefined)?.name === "SyntaxError";
@@ -85,7 +111,8 @@ export class Credentials {
     const { pool } = this;
     if (pool && TLS_SETTINGS.every((name) => sameSetting(pool.tls[name], applied[name]))) return pool.agent;
     const tls: TlsSettings = Object.fromEntries(TLS_SETTINGS.map((name) => [name, applied[name]]));
-    this.pool = { tls, agent: createAgent(this.address.secure, tls) };
+    const { address, proxyUrl } = this;
+    this.pool = { tls, agent: proxyUrl ? createProxyAgent(proxyUrl, address, tls) : createAgent(address, tls) };
     if (pool) {
       // A rotated certificate: requests in flight finish on their connections, which then close.
       pool.agent.maxFreeSockets = 0;

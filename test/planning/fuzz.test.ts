@@ -3,6 +3,7 @@ import { createMemoryClient } from "deploywright/memory";
 import fc from "fast-check";
 import { identify } from "../../packages/core/src/plan/identity.js";
 import { intentOf } from "../../packages/core/src/plan/intent.js";
+import { observe } from "../../packages/core/src/plan/observe.js";
 import { isSettled } from "../../packages/core/src/plan/settled.js";
 import { planUpdate } from "../../packages/core/src/plan/update.js";
 import { generateCase } from "../support/generator/workload.js";
@@ -106,7 +107,7 @@ test("whenever the shortcut finds an object settled, the full planner finds noth
       if (isLeft(result) || result.right.action !== "none" || isLeft(plan(live, undefined))) return;
       const intent = intentOf(desired, identify(desired, {}), {});
       settled += Number(isSettled(intent, live));
-      expect(planUpdate(intent, live)).toEqual(result.right);
+      expect(planUpdate({ intent, live: observe(live, intent) }, {}).plan).toEqual(result.right);
     }),
     { seed: 2, numRuns: RUNS },
   );

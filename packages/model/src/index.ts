@@ -4,7 +4,7 @@ export * from "./catalog/built-in-kind.js";
 export * from "./catalog/catalog.js";
 export * from "./catalog/kind.js";
 export * from "./catalog/read.js";
-export { schemalessKind } from "./catalog/undeclared.js";
+export { schemalessKind, schemalessRoot } from "./catalog/undeclared.js";
 export * from "./catalog/violations.js";
 export * from "./create-catalog.js";
 export * from "./error/error.js";

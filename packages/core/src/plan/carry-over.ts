@@ -9,7 +9,7 @@ import {
   type StringMap,
   TEMPLATE_GENERATION,
 } from "@deploywright/model";
-import { isRecordKey } from "../record/record.js";
+import { isPlannerKey } from "../record/record.js";
 import type { Mode } from "./options.js";
 
 /** Counters that the cluster keeps. A declared value would only fight it, so it is dropped. */
@@ -50,7 +50,7 @@ export function mergeAnnotations(
     if (isCarried || (mode === "shared" && !wasOurs(key, value))) setOwn(merged, key, value);
   }
   for (const [key, value] of Object.entries(desired ?? {})) {
-    if (value !== undefined && !COUNTER_ANNOTATIONS.includes(key) && !isRecordKey(key))
+    if (value !== undefined && !COUNTER_ANNOTATIONS.includes(key) && !isPlannerKey(key))
       setOwn(merged, key, value ?? "");
   }
   return merged;

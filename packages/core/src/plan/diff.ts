@@ -3,6 +3,8 @@ import {
   equalBySchema,
   getOwn,
   groupItems,
+  equal,
+  isEmpty,
   isObject,
   itemId,
   itemSchema,
@@ -24,19 +26,21 @@ export function diff(
 ): Difference[] {
   const differences: Difference[] = [];
   const path: Step[] = [];
-  const note = (a: unknown, b: unknown): void => void differences.push({ path: [...path], before: a, after: b });
+
+  function note(a: unknown, b: unknown): void {
+    differences.push({ path: [...path], before: a, after: b });
+  }
 
   function at(step: Step, a: unknown, b: unknown, schema: Schema): void {
     if (a === b) return;
     path.push(step);
-    if (schema.type === "map" || (isObject(a) && isObject(b)))
+    if (isObject(a) && isObject(b)) fields(a, b, schema);
+    else if (schema.type === "map" && [a, b].every((map) => map === undefined || (isObject(map) && !isEmpty(map))))
       fields((a ?? {}) as JsonObject, (b ?? {}) as JsonObject, schema);
     else if (!equalBySchema(a, b, schema)) {
-      const holdsObjects = [a, b].every(
-        (list) => list === undefined || (Array.isArray(list) && list.length > 0 && list.every(isObject)),
-      );
-      const keys =
-        schema.type === "list" ? schema.keys : schema.type === "any" && holdsObjects ? listKeys(path) : undefined;
+      const known = schema.type === "list" ? schema.keys : undefined;
+      const mayHaveKeys = (known || schema.type === "any") && hasItems(a) && hasItems(b);
+      const keys = mayHaveKeys ? (known ?? listKeys(path)) : undefined;
       if (keys) items((a ?? []) as JsonObject[], (b ?? []) as JsonObject[], schema, keys);
       else note(a, b);
     }
@@ -50,14 +54,16 @@ export function diff(
 
   function items(a: JsonObject[], b: JsonObject[], list: Schema, keys: readonly string[]): void {
     const item = itemSchema(list);
-    const [old, fresh] = [groupItems(a, keys, item), groupItems(b, keys, item)];
+    const old = groupItems(a, keys, item);
+    const fresh = groupItems(b, keys, item);
     const orderOf = (parts: JsonObject[]): string[] =>
       parts.map((part) => itemId(part, keys, item)).filter((id) => old.get(id)?.length === fresh.get(id)?.length);
-    const [oldOrder, freshOrder] = [orderOf(a), orderOf(b)];
-    if (oldOrder.some((id, i) => id !== freshOrder[i])) return note(a, b);
+    const freshOrder = orderOf(b);
+    if (orderOf(a).some((id, i) => id !== freshOrder[i])) return note(a, b);
 
     for (const id of new Set([...fresh.keys(), ...old.keys()])) {
-      const [was, is] = [old.get(id) ?? [], fresh.get(id) ?? []];
+      const was = old.get(id) ?? [];
+      const is = fresh.get(id) ?? [];
       const step = itemStep((is[0] ?? was[0]) as JsonObject, keys, item);
       if (was.length <= 1 && is.length <= 1) at(step, was[0], is[0], item);
       else if (!equalBySchema(was, is, list))
@@ -67,4 +73,20 @@ export function diff(
 
   fields(before, after, root);
   return differences;
+}
+
+/** An empty list that comes or goes has no item to show for it. */
+const hasItems = (list: unknown): boolean =>
+  list === undefined || (Array.isArray(list) && list.length > 0 && list.every(isObject));
+
+/** Whether live is what was declared, but for more fields, as a server's defaults are. */
+export function onlyAddsFields(declared: unknown, live: unknown): boolean {
+  if (Array.isArray(declared))
+    return (
+      Array.isArray(live) &&
+      declared.length === live.length &&
+      declared.every((item, i) => onlyAddsFields(item, live[i]))
+    );
+  if (!isObject(declared)) return equal(declared, live ?? null);
+  return isObject(live) && Object.keys(declared).every((key) => onlyAddsFields(declared[key], getOwn(live, key)));
 }

@@ -8,15 +8,22 @@ import {
   getIn,
   isObject,
   type Kind,
-  kindOf,
-  kindOfInput,
+  type Catalog,
+  catalogOrBuiltIn,
+  kindIn,
+  kindOfObject,
   type OwnerReference,
   pathSegmentProblem,
   type Ref,
 } from "@deploywright/model";
 import { badOption, checkOptions, type PlanOptions } from "./options.js";
 
-export type Identity = { readonly kind: Kind; readonly ref: Ref; readonly owner: OwnerReference | undefined };
+export type Identity = {
+  readonly catalog: Catalog;
+  readonly kind: Kind;
+  readonly ref: Ref;
+  readonly owner: OwnerReference | undefined;
+};
 
 const textAt = (object: unknown, ...path: string[]): string | undefined => {
   const value = getIn(object, path);
@@ -26,7 +33,8 @@ const textAt = (object: unknown, ...path: string[]): string | undefined => {
 /** Checks the options, and as much of `desired` as it takes to name it. */
 export function identify(desired: unknown, options: PlanOptions): Identity {
   checkOptions(options);
-  const kind = kindOfInput(desired);
+  const catalog = catalogOrBuiltIn(options.catalog);
+  const kind = kindOfObject(catalog, desired);
   const refuse = (field: string, problem: string | undefined): void => {
     if (problem !== undefined) throw fieldError("Invalid", desired, field, problem);
   };
@@ -52,7 +60,7 @@ export function identify(desired: unknown, options: PlanOptions): Identity {
 
   const { apiVersion } = kind;
   const ref = namespace ? { apiVersion, kind: kind.kind, namespace, name } : { apiVersion, kind: kind.kind, name };
-  return { kind, ref, owner: options.owner === undefined ? undefined : controllerReference(options.owner) };
+  return { catalog, kind, ref, owner: options.owner === undefined ? undefined : controllerReference(options.owner) };
 }
 
 function controllerReference(owner: unknown): OwnerReference {
@@ -69,7 +77,7 @@ function controllerReference(owner: unknown): OwnerReference {
 }
 
 /** Refuses a live object that is another object. An item of a typed list may lack its kind. */
-export function checkSameObject(live: unknown, { kind, ref }: Identity): void {
+export function checkSameObject(live: unknown, { catalog, kind, ref }: Identity): void {
   const refuse = (field: string): never => {
     const message = `${describeRef(ref)}: the live object, ${describeInput(live)}, differs in ${field}. Pass the same object, or undefined if it does not exist.`;
     throw new DeploywrightError("Invalid", message, { field });
@@ -79,7 +87,7 @@ export function checkSameObject(live: unknown, { kind, ref }: Identity): void {
   const apiVersion = textAt(live, "apiVersion") ?? ref.apiVersion;
   if (
     apiVersion !== ref.apiVersion &&
-    (kind.isCustom || !kind.hasSchema || kindOf(apiVersion, ref.kind).schema.name !== kind.schema.name)
+    (kind.isCustom || !kind.hasSchema || kindIn(catalog, apiVersion, ref.kind).schema.name !== kind.schema.name)
   )
     refuse("apiVersion");
   if (textAt(live, "metadata", "name") !== ref.name) refuse("metadata.name");

@@ -12,6 +12,7 @@ import {
   itemStep,
   type JsonObject,
   keyText,
+  type Path,
   type Pattern,
   type PatternStep,
   type Schema,
@@ -25,6 +26,25 @@ function selects(step: PatternStep, item: unknown, index: number, schema: Schema
 
 function keysFor(step: PatternStep, ...objects: JsonObject[]): string[] {
   return step === EVERY ? [...new Set(objects.flatMap(Object.keys))] : typeof step === "string" ? [step] : [];
+}
+
+/** The pattern that matches just this path. */
+export function patternOf(path: Path): Pattern {
+  return path.map((step) =>
+    typeof step === "object" ? { match: step.keys.map((key, i) => [key, keyText(step.values[i])] as const) } : step,
+  );
+}
+
+/** Whether a value, which may be untrusted, has anything at a pattern. */
+export function matchesAny(value: unknown, [step, ...rest]: Pattern, schema: Schema): boolean {
+  if (step === undefined) return value !== undefined;
+  const item = itemSchema(schema);
+  if (Array.isArray(value))
+    return value.some((part, i) => selects(step, part, i, item) && matchesAny(part, rest, item));
+  return (
+    isObject(value) &&
+    keysFor(step, value).some((key) => matchesAny(getOwn(value, key), rest, childSchema(schema, key)))
+  );
 }
 
 /** A copy of `value` without the ignored paths. */

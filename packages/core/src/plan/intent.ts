@@ -15,18 +15,23 @@ import {
   type Position,
   readAsKind,
   type Ref,
+  type Schema,
+  schemalessRoot,
+  toWire,
+  withDefaults,
   setOwn,
   type StringMap,
 } from "@deploywright/model";
-import { isRecordKey } from "../record/record.js";
+import { isPlannerKey } from "../record/record.js";
 import { COUNTER_ANNOTATIONS, REPLICAS } from "./carry-over.js";
 import { type Identity, mergeOwners } from "./identity.js";
-import { fitsSchema, withoutIgnored } from "./ignore.js";
+import { fitsSchema, matchesAny, withoutIgnored } from "./ignore.js";
 import { DEFAULT_FIELD_MANAGER, type PlanOptions } from "./options.js";
 import { templatePathOf, type Trigger, triggerAnnotations, triggersOf } from "./triggers.js";
 
 const MOST_UNKNOWN_LISTED = 20;
-const SET_ASIDE = ["name", "namespace", "finalizers", "ownerReferences", "annotations"];
+/** The fields of metadata that {@link split} does not leave in the content as they are. */
+export const SET_ASIDE = ["name", "namespace", "finalizers", "ownerReferences", "annotations"];
 
 /** An object in the parts that the planner treats differently. */
 export type Parts = {
@@ -34,6 +39,7 @@ export type Parts = {
   readonly content: JsonObject;
   readonly finalizers: readonly string[];
   readonly owners: readonly OwnerReference[];
+  /** The annotations that the planner keeps, for any manager. */
   readonly records: StringMap;
 };
 
@@ -46,8 +52,11 @@ export type Intent = Omit<Parts, "records"> & {
   readonly shared: boolean;
   readonly templatePath: readonly string[] | undefined;
   readonly ignored: readonly Pattern[];
-  /** The content without the ignored paths: what the record describes. */
+  readonly owner: OwnerReference | undefined;
+  /** The content without the ignored paths. */
   readonly managed: JsonObject;
+  /** The same, in the form that the record is made of. */
+  readonly recorded: { readonly value: JsonObject; readonly schema: Schema };
   readonly warnings: readonly string[];
 };
 
@@ -61,7 +70,7 @@ export function split(object: KubeObject): Parts {
     if (!SET_ASIDE.includes(key)) setOwn(metadata, key, (object.metadata as JsonObject)[key]);
   const kept: StringMap = {};
   const { annotations, finalizers = [], ownerReferences = [] } = object.metadata;
-  for (const key in annotations) setOwn(isRecordKey(key) ? records : kept, key, annotations[key] as string);
+  for (const key in annotations) setOwn(isPlannerKey(key) ? records : kept, key, annotations[key] as string);
   if (!isEmpty(kept)) metadata.annotations = kept;
   return { content, finalizers, owners: ownerReferences, records };
 }
@@ -96,40 +105,70 @@ export function triggersFor(desired: unknown, { kind, ref }: Identity, options: 
   return templatePath ? triggersOf(getIn(content, templatePath), ref.namespace, options) : [];
 }
 
-export function intentOf(desired: unknown, { kind, ref, owner }: Identity, options: PlanOptions): Intent {
+/**
+ * A custom kind's record is written as if there were no schema, so that it is the same with and without a catalog.
+ * Other kinds' records are made of the normal form.
+ */
+export const isRecordedAsWritten = (kind: Kind): boolean => kind.origin === "crd";
+
+function asWritten(desired: JsonObject, content: JsonObject, { schema }: Kind): JsonObject {
+  const written: JsonObject = { metadata: content.metadata };
+  for (const [key, value] of Object.entries(desired)) {
+    const isContent = key !== "apiVersion" && key !== "kind" && key !== "metadata" && !schema.fields.get(key)?.assigned;
+    if (isContent && value !== undefined) setOwn(written, key, toWire(value));
+  }
+  return written;
+}
+
+const UNKNOWN_FIELD = "It is sent, but the server may drop it";
+const MORE_UNKNOWN = "more fields are not known";
+
+/** Whether one of a plan's warnings is about declared fields that the schema lacks. */
+export const isUnknownFieldWarning = (warning: string): boolean =>
+  warning.endsWith(UNKNOWN_FIELD) || warning.endsWith(MORE_UNKNOWN);
+
+export function intentOf(desired: unknown, identity: Identity, options: PlanOptions, live?: JsonObject): Intent {
+  const { kind, ref, owner } = identity;
   const unknown: Position[] = [];
   const parts = split(readAsKind(desired, kind, { asDeclared: true, onUnknown: (position) => unknown.push(position) }));
   const { content } = parts;
   dropCounters(content.metadata as ObjectMeta);
+  const written = isRecordedAsWritten(kind) ? asWritten(desired as JsonObject, content, kind) : undefined;
   const warnings = unknown.slice(0, MOST_UNKNOWN_LISTED).map((position) => {
-    return `${formatPath(pathOf(position, desired, kind.schema))} is not a known field of ${kind.kind}. It is sent, but the server may drop it`;
+    return `${formatPath(pathOf(position, desired, kind.schema))} is not a known field of ${kind.kind}. ${UNKNOWN_FIELD}`;
   });
-  if (unknown.length > warnings.length) warnings.push(`${unknown.length - warnings.length} more fields are not known`);
+  if (unknown.length > warnings.length) warnings.push(`${unknown.length - warnings.length} ${MORE_UNKNOWN}`);
 
   const templatePath = templatePathOf(content, kind);
   const triggers = triggersOf(templatePath && getIn(content, templatePath), ref.namespace, options);
   if (triggers.length > 0 && !templatePath)
     warnings.push(`rolloutTriggers has no effect: this ${kind.kind} has no pod template`);
   if (triggers.length > 0 && templatePath) {
-    Object.assign(
-      ensureIn(content, [...templatePath, "metadata", "annotations"]),
-      triggerAnnotations(triggers, ref, options),
-    );
+    const annotations = triggerAnnotations(triggers, identity, options);
+    for (const object of written ? [content, written] : [content])
+      Object.assign(ensureIn(object, [...templatePath, "metadata", "annotations"]), annotations);
   }
 
   const ignored = (options.ignore ?? []).map((text) => {
     const [first, ...rest] = parsePattern(text);
     const pattern = [(typeof first === "string" && getOwn(kind.storedAs, first)) || first, ...rest] as Pattern;
+    const isIn = (object: unknown): boolean => matchesAny(object, pattern, kind.schema);
     if (!fitsSchema(pattern, kind.schema))
       warnings.push(`The ignored path ${text} is not a known field of ${kind.kind}`);
+    else if (!isIn(live) && !isIn(desired) && !isIn(withDefaults(content, kind.schema)))
+      warnings.push(`The ignored path ${text} matches nothing that is declared or live`);
     return pattern;
   });
   if (options.enforceReplicas === false) ignored.push(REPLICAS);
+  const unignored = (object: JsonObject): JsonObject =>
+    ignored.reduce((value, pattern) => withoutIgnored(value, pattern, kind.schema) as JsonObject, object);
+  const managed = unignored(content);
 
   return {
     content,
     finalizers: parts.finalizers,
     owners: owner ? mergeOwners([owner], parts.owners, ref) : parts.owners,
+    owner,
     kind,
     ref,
     options,
@@ -137,7 +176,10 @@ export function intentOf(desired: unknown, { kind, ref, owner }: Identity, optio
     shared: options.mode !== "exclusive",
     templatePath,
     ignored,
-    managed: ignored.reduce((value, pattern) => withoutIgnored(value, pattern, kind.schema) as JsonObject, content),
+    managed,
+    recorded: written
+      ? { value: unignored(written), schema: schemalessRoot() }
+      : { value: managed, schema: kind.schema },
     warnings,
   };
 }

@@ -1,8 +1,7 @@
-// The table "Who owns a field" in docs/planning.md, as one walk over the declared and the live object.
+// One walk over the declared and the live object: what is declared is set, what was ours goes, and the rest stays.
 import {
   childSchema,
   clone,
-  equal,
   equalBySchema,
   essentialFields,
   type Field,
@@ -31,17 +30,21 @@ import {
 } from "@deploywright/model";
 import type { Claims } from "./claims.js";
 import { makeCoexist, stillReferenced } from "./coexistence.js";
+import { type Difference, onlyAddsFields } from "./diff.js";
 import { arrange, completeKeys } from "./list-order.js";
+import { takeOverAdvice, toolOf } from "./take-over.js";
+import { authorAt, verdictAt } from "./verdict.js";
 
 export type MergeRules = {
   /** Absent in exclusive mode, where every path is ours. */
   readonly claims: Claims | undefined;
-  readonly defaultsKnown: boolean;
   /** A built-in kind that the field table lacks: the server leaves out some of its zeros, and we cannot know which. */
   readonly omitsZeros: boolean;
   readonly listKeys: (path: Path) => readonly string[] | undefined;
   /** Beneath this path, what admission did is undone rather than kept. */
   readonly resend?: readonly string[] | undefined;
+  /** The paths of stubs that have turned out not to stand. */
+  readonly dropWhole?: readonly string[] | undefined;
 };
 
 export type Merged = {
@@ -49,15 +52,18 @@ export type Merged = {
   readonly object: JsonObject;
   /** Declared paths at which live's value was kept. */
   readonly overridden: readonly Path[];
-  /** Every path at which what may be admission's work was kept. */
-  readonly conceded: readonly Path[];
+  /** Wherever what may be admission's work was kept. */
+  readonly conceded: readonly Difference[];
+  /** Blocks that we no longer declare, of which another's part stays. */
+  readonly stubs: readonly Path[];
   readonly warnings: ReadonlySet<string>;
 };
 
 export function merge(declared: JsonObject, live: JsonObject, schema: StructSchema, rules: MergeRules): Merged {
   const merger = new Merger(rules);
   const object = merger.declared(declared, live, schema) as JsonObject;
-  return { object, overridden: merger.overridden, conceded: merger.conceded, warnings: merger.warnings };
+  const { overridden, conceded, stubs, warnings } = merger;
+  return { object, overridden, conceded, stubs, warnings };
 }
 
 const NOTHING: JsonObject = {};
@@ -65,7 +71,8 @@ const NO_KEYS: readonly string[] = [];
 
 class Merger {
   readonly overridden: Path[] = [];
-  readonly conceded: Path[] = [];
+  readonly conceded: Difference[] = [];
+  readonly stubs: Path[] = [];
   readonly warnings = new Set<string>();
   private readonly path: Step[] = [];
   /** How many recorded structs around the current path are being removed. */
@@ -73,40 +80,45 @@ class Merger {
 
   constructor(private readonly rules: MergeRules) {}
 
-  /** Rows 1 to 3: the value for a declared path. */
+  /** The value for a declared path. */
   declared(declared: unknown, live: unknown, schema: Schema, keys = NO_KEYS): unknown {
-    if (live === undefined) return this.concedes(declared, live, schema) ? undefined : withDefaults(declared, schema);
-    if (hasFields(declared, schema) && isObject(live)) {
-      const merged = this.complete(this.fields(declared, live, schema, keys), declared, live, schema);
-      return schema.type === "map" && isEmpty(merged) ? undefined : merged;
+    if (live === undefined) {
+      const wanted = withDefaults(declared, schema);
+      // Whether a null is stored is for the caller to judge.
+      return declared !== null && this.concedes(declared, wanted, live, schema) ? undefined : wanted;
     }
+    if (hasFields(declared, schema) && isObject(live))
+      return this.complete(this.fields(declared, live, schema, keys), declared, live, schema);
     const listKeys = this.keysOf(declared, live, schema);
-    if (!listKeys) return this.single(declared, declared, live, schema);
-    const items = this.items(declared as JsonObject[], live as JsonObject[], schema, listKeys);
-    return schema.type === "any" ? items : unlessEmpty(items);
+    if (!listKeys)
+      return this.single(
+        declared,
+        schema.type === "list" && schema.keys ? withDefaults(declared, schema) : declared,
+        live,
+        schema,
+      );
+    return this.items(declared as JsonObject[], live as JsonObject[], schema, listKeys);
   }
 
   private single(declared: unknown, wanted: unknown, live: unknown, schema: Schema, liveSchema = schema): unknown {
-    if (equalBySchema(wanted, live, liveSchema) || this.concedes(declared, live, schema, wanted === undefined))
-      return live;
+    if (equalBySchema(wanted, live, liveSchema) || this.concedes(declared, wanted, live, schema)) return live;
     const rival = this.rules.claims?.rivalAt(this.path, live, liveSchema);
     if (rival) this.warn(`is also declared, with another value, by the manager ${printable(rival)}`);
     return wanted;
   }
 
-  /** Row 2. */
-  private concedes(declared: unknown, live: unknown, schema: Schema, declaresAbsence = false): boolean {
+  /** Whether live keeps its value at a declared path, since admission made it of ours. */
+  private concedes(declared: unknown, wanted: unknown, live: unknown, schema: Schema): boolean {
     const { claims, omitsZeros } = this.rules;
+    if (!claims || this.resends()) return false;
     const mayBeOmitted =
       omitsZeros && live === undefined && (isZero(declared) || (isObject(declared) && isEmpty(declared)));
-    if (
-      this.resends() ||
-      !claims?.rewrittenByCluster(this.path, declared, live, schema, declaresAbsence || mayBeOmitted)
-    )
+    const mayBeAbsent = mayBeOmitted || wanted === undefined || (wanted === null && !claims.evidence.defaultsKnown);
+    if (verdictAt(claims, this.path, { is: "declared", declared, live, schema, mayBeAbsent }) !== "admission")
       return false;
     if (mayBeOmitted) return true;
     const path = [...this.path];
-    this.conceded.push(path);
+    this.conceded.push({ path, before: live, after: wanted });
     // A custom kind's defaults inside a list are no rewrite.
     if (schema.type !== "any" || !onlyAddsFields(declared, live)) this.overridden.push(path);
     return true;
@@ -122,17 +134,16 @@ class Merger {
     for (const key in declared) {
       const value = declared[key];
       const field = fieldIn(schema, key);
-      const current = field ? live[key] : getOwn(live, key);
+      const current = getOwn(live, key);
       // The usual case: a scalar that agrees.
       let result = value === current ? current : undefined;
       if (result === undefined) {
         this.path.push(key);
-        if (value !== null && !(field?.zeroIsAbsent && isZero(value)))
-          result = this.declared(value, current, childSchema(schema, key));
-        else if (!holdsDefault(field, live)) result = this.single(value, undefined, current, childSchema(schema, key));
+        if (!(field?.zeroIsAbsent && isZero(value))) result = this.declared(value, current, childSchema(schema, key));
+        else if (!holdsDefault(field, live)) result = this.single(value, undefined, current, field.schema);
         this.path.pop();
       }
-      if (result !== undefined) setOwn(merged, key, result);
+      if (result !== undefined && !isStoredAsAbsent(result, field)) setOwn(merged, key, result);
     }
     for (const key in live) {
       if (Object.hasOwn(declared, key)) continue;
@@ -148,50 +159,67 @@ class Merger {
     const { claims } = this.rules;
     const field = fieldIn(schema, key);
     if (!claims || (schema.type === "struct" && schema.rules.mirrors?.includes(key))) return undefined;
+    if (!field || !holdsDefault(field, live))
+      return this.undeclared(live[key], childSchema(schema, key), NO_KEYS, field);
     // A default is worked out again, since it may depend on a field that changes.
-    if (field && holdsDefault(field, live))
-      return field.varies && claims.chosenByOthers(this.path, schema as StructSchema) ? clone(live[key]) : undefined;
-    return this.undeclared(live[key], childSchema(schema, key), NO_KEYS, field);
+    const isChosen =
+      field.varies && verdictAt(claims, this.path, { is: "default", parent: schema as StructSchema }) === "theirs";
+    return isChosen ? clone(live[key]) : undefined;
   }
 
-  /** Rows 4 and 5: what is left at a path that is not declared. */
+  /** What is left at a path that is not declared. */
   private undeclared(live: unknown, schema: Schema, keys: readonly string[], field?: Field): unknown {
-    const { claims, defaultsKnown } = this.rules;
+    const { claims } = this.rules;
     if (!claims) return undefined;
-    const ownershipSuffices = (defaultsKnown && schema.type !== "any") || this.releasing > 0;
-    if (!claims.mayHoldOurs(this.path, ownershipSuffices)) return clone(live);
-    if (hasFields(live, schema)) return this.release(live, schema, keys, claims);
     const listKeys = this.keysOf([], live, schema);
-    if (listKeys) return unlessEmpty(this.items([], live as JsonObject[], schema, listKeys));
-
-    // Our last write left this field to its default, so another value in our name is admission's.
-    const wasLeftToDefault = field?.fill && claims.recordIsCurrent && !claims.isRecorded(this.path);
-    if (wasLeftToDefault && this.releasing === 0 && !this.resends()) {
-      this.conceded.push([...this.path]);
+    const is = listKeys || hasFields(live, schema) ? "block" : "value";
+    const verdict = verdictAt(claims, this.path, { is, live, schema, field, withinOurs: this.releasing > 0 });
+    if (verdict === "admission" && !this.resends()) {
+      this.conceded.push({ path: [...this.path], before: live, after: undefined });
       return live;
     }
-    return claims.mayRemove(this.path, live, schema) ? undefined : live;
+    if (verdict === "theirs") this.warnIfApplied(claims);
+    if (verdict === "theirs" || verdict === "unclaimed") return clone(live);
+    if (is === "value") return undefined;
+    if (!listKeys) return this.release(live as JsonObject, schema, keys, claims);
+    const items = this.items([], live as JsonObject[], schema, listKeys);
+    return items.length > 0 ? items : undefined;
   }
 
   /** Takes our part out of an undeclared struct. What others put there stays, if it can stand alone. */
   private release(live: JsonObject, schema: Schema, keys: readonly string[], claims: Claims): unknown {
-    const isRecorded = claims.isRecorded(this.path);
+    if (this.rules.dropWhole?.includes(formatPath(this.path))) return undefined;
+    const isRecorded = claims.record.entryAt(this.path) !== undefined;
+    this.warnIfApplied(claims);
     this.releasing += Number(isRecorded);
     const rest = this.fields(NOTHING, live, schema, keys);
     this.releasing -= Number(isRecorded);
 
     const essential = essentialFields(schema);
     const isChosen = (key: string): boolean => !keys.includes(key) && !holdsDefault(fieldIn(schema, key), live);
-    const isLost = (key: string): boolean => key in live && !(key in rest) && isChosen(key);
-    // What the cluster itself added to a list item, such as a node port, goes with the item.
+    const isLost = (key: string): boolean => Object.hasOwn(live, key) && !Object.hasOwn(rest, key) && isChosen(key);
+    // What the cluster itself added goes with a list item, as a node port does, and with a block whose defaults we lack.
+    const goesWithBlock = keys.length > 0 || (schema.type === "any" && claims.evidence.writers.length > 0);
     const keepsIt = (key: string): boolean =>
-      isChosen(key) && (keys.length === 0 || essential.includes(key) || claims.writtenByOthers([...this.path, key]));
-    if (essential.some(isLost) || !Object.keys(rest).some(keepsIt)) {
+      isChosen(key) &&
+      (!goesWithBlock || essential.includes(key) || authorAt(claims, [...this.path, key]) === "theirs");
+    if (essential.some(isLost) || !Object.keys(rest).some(keepsIt))
       return claims.declaredByOthers(this.path) ? clone(live) : undefined;
+    if (!claims.declaredByOthers(this.path)) {
+      if (isRecorded && keys.length > 0)
+        this.warn("is no longer declared, but stays because someone else has changed it");
+      if (Object.keys(live).some(isLost)) this.stubs.push([...this.path]);
     }
-    if (isRecorded && keys.length > 0 && !claims.declaredByOthers(this.path))
-      this.warn("is no longer declared, but stays because someone else has changed it");
     return this.complete(rest, NOTHING, live, schema);
+  }
+
+  /** Once for a whole block, when we drop what someone also applies. */
+  private warnIfApplied(claims: Claims): void {
+    const applier = this.releasing === 0 ? claims.applierOf(this.path) : undefined;
+    if (!applier || !claims.record.entryAt(this.path)) return;
+    const tool = toolOf(applier);
+    const advice = tool ? `. To remove it, ${takeOverAdvice(tool)}` : "";
+    this.warn(`is no longer declared, but what the manager ${printable(applier.manager)} applied there stays${advice}`);
   }
 
   /** Makes a merged struct one that the server accepts, and gives it its defaults. */
@@ -210,11 +238,9 @@ class Merger {
   }
 
   private keysOf(declared: unknown, live: unknown, schema: Schema): readonly string[] | undefined {
-    if (schema.type === "list") return schema.keys;
-    const holdsObjects = (list: unknown): boolean => Array.isArray(list) && list.every(isObject);
-    return schema.type === "any" && holdsObjects(declared) && holdsObjects(live)
-      ? this.rules.listKeys(this.path)
-      : undefined;
+    if ((schema.type !== "list" && schema.type !== "any") || !holdsObjects(declared) || !holdsObjects(live))
+      return undefined;
+    return schema.type === "list" ? schema.keys : this.rules.listKeys(this.path);
   }
 
   private items(
@@ -226,7 +252,8 @@ class Merger {
   ): JsonObject[] {
     const item = itemSchema(list);
     const declared = list.type === "any" ? completeKeys(stated, live, keys) : stated;
-    const [wanted, present] = [groupItems(declared, keys, item), groupItems(live, keys, item)];
+    const wanted = groupItems(declared, keys, item);
+    const present = groupItems(live, keys, item);
     const merged = new Map<string, JsonObject[]>();
     for (const [id, group] of wanted) {
       this.path.push(itemStep(group[0] as JsonObject, keys, item, id));
@@ -238,8 +265,8 @@ class Merger {
       this.path.push(itemStep(group[0] as JsonObject, keys, item, id));
       const isNeeded = needed?.has(id);
       if (isNeeded) this.warn("is no longer declared, but stays because something that we do not manage refers to it");
-      const [value, schema] = group.length === 1 ? [group[0], item] : [group, unkeyed(list)];
-      const rest = isNeeded ? value : this.undeclared(value, schema, keys);
+      const value = group.length === 1 ? group[0] : group;
+      const rest = isNeeded ? value : this.undeclared(value, group.length === 1 ? item : unkeyed(list), keys);
       merged.set(id, asItems(rest === value ? clone(value) : rest));
       this.path.pop();
     }
@@ -278,20 +305,16 @@ class Merger {
 
 const asItems = (value: unknown): JsonObject[] =>
   (Array.isArray(value) ? value : value === undefined ? [] : [value]) as JsonObject[];
-const unlessEmpty = (items: JsonObject[]): JsonObject[] | undefined => (items.length > 0 ? items : undefined);
+const holdsObjects = (list: unknown): boolean => Array.isArray(list) && list.every(isObject);
+
+/** Whether the server stores a merged map or list as no value. */
+function isStoredAsAbsent(value: unknown, field: Field | undefined): boolean {
+  return (
+    typeof value === "object" && field?.zeroIsAbsent === true && field.schema.type !== "struct" && isEmpty(value ?? {})
+  );
+}
 
 /** Whether a value is merged field by field. */
 function hasFields(value: unknown, schema: Schema): value is JsonObject {
   return isObject(value) && !(schema.type === "struct" && schema.atomic);
-}
-
-function onlyAddsFields(declared: unknown, live: unknown): boolean {
-  if (Array.isArray(declared))
-    return (
-      Array.isArray(live) &&
-      declared.length === live.length &&
-      declared.every((item, i) => onlyAddsFields(item, live[i]))
-    );
-  if (!isObject(declared)) return equal(declared, live ?? null);
-  return isObject(live) && Object.keys(declared).every((key) => onlyAddsFields(declared[key], getOwn(live, key)));
 }

@@ -1,4 +1,11 @@
-import { DeploywrightError, isObject, labelKeyProblem, type ObjectInput, OptionChecker } from "@deploywright/model";
+import {
+  type Catalog,
+  DeploywrightError,
+  isObject,
+  labelKeyProblem,
+  type ObjectInput,
+  OptionChecker,
+} from "@deploywright/model";
 
 /** `"shared"`: others write to the object too. `"exclusive"`: it becomes exactly what is declared. */
 export type Mode = "shared" | "exclusive";
@@ -8,8 +15,13 @@ export type RolloutTrigger =
   | { readonly name: string; readonly secretName: string; readonly configMapName?: undefined }
   | { readonly name: string; readonly configMapName: string; readonly secretName?: undefined };
 
+/** A tool that an object can be taken over from. */
+export type Tool = "kubectl" | "helm";
+
 /** Options of `plan`. */
 export type PlanOptions = {
+  /** The kinds that are known, custom ones included. Default: the built-in ones. */
+  readonly catalog?: Catalog | undefined;
   /** Who we are. Two managers can share an object. Default `"deploywright"`. */
   readonly fieldManager?: string | undefined;
   /** Default `"shared"`. */
@@ -38,6 +50,18 @@ export type PlanOptions = {
   readonly onMissingSource?: "fail" | "empty" | undefined;
   /** Delete an object that has neither our record nor our owner. Default `false`. */
   readonly force?: boolean | undefined;
+  /**
+   * What these tools applied becomes ours, so whatever of it is not declared goes. `"kubectl"` covers `apply`, client-side
+   * or server-side, and `create`. Never taken: hand edits, `kubectl scale`, a Secret's keys, and the keep markers of Helm,
+   * Argo CD and Flux. The update also moves the tools' managedFields into our entry, so later plans need no option.
+   * Without managedFields, only kubectl's last-applied annotation can tell what was applied.
+   */
+  readonly takeOver?: readonly Tool[] | undefined;
+  /**
+   * `false`: an existing object without our record, managedFields entry or owner is `NotOwned`. Default `true`, which
+   * warns if the object gains an owner, or if managedFields shows that someone else made it.
+   */
+  readonly adopt?: boolean | undefined;
 };
 
 export const DEFAULT_FIELD_MANAGER = "deploywright";
@@ -51,7 +75,9 @@ const CHOICES: readonly (readonly [keyof PlanOptions, readonly unknown[]])[] = [
   ["selectorRule", ["immutable", "subset"]],
   ["onMissingSource", ["fail", "empty"]],
   ["force", [true, false]],
+  ["adopt", [true, false]],
 ];
+const TOOLS: readonly unknown[] = ["kubectl", "helm"] satisfies Tool[];
 
 export function badOption(option: string, problem: string): never {
   throw new OptionChecker("The option", "Invalid").error(option, problem);
@@ -69,13 +95,16 @@ export const ANNOTATION_NAME_RULE =
 export function checkOptions(options: PlanOptions): void {
   if (!isObject(options)) throw new DeploywrightError("Invalid", "The options must be an object");
   for (const [option, allowed] of CHOICES) {
-    if (options[option] !== undefined && !allowed.includes(options[option]))
+    const value = options[option];
+    if (value !== undefined && !allowed.includes(value))
       badOption(option, `must be ${allowed.map((value) => JSON.stringify(value)).join(" or ")}`);
   }
-  const { fieldManager, namespace, ignore, sources, rolloutTriggers } = options;
+  const { fieldManager, namespace, ignore, sources, rolloutTriggers, takeOver } = options;
   if (fieldManager !== undefined && !isAnnotationName(fieldManager)) badOption("fieldManager", ANNOTATION_NAME_RULE);
   if (namespace !== undefined && typeof namespace !== "string") badOption("namespace", "must be a string");
   if (ignore !== undefined && !Array.isArray(ignore)) badOption("ignore", "must be a list of paths");
+  if (takeOver !== undefined && !(Array.isArray(takeOver) && takeOver.every((tool) => TOOLS.includes(tool))))
+    badOption("takeOver", 'must be a list of "kubectl" and "helm"');
   if (sources !== undefined && !Array.isArray(sources)) badOption("sources", "must be a list of objects");
   if (rolloutTriggers !== undefined && rolloutTriggers !== "auto" && !Array.isArray(rolloutTriggers))
     badOption("rolloutTriggers", 'must be "auto" or a list');

@@ -5,14 +5,13 @@ import type { Change } from "./report.js";
 const HIDDEN = "(hidden)";
 const OPEN_IN_A_SECRET = ["metadata", "type", "immutable"];
 /** kubectl keeps a whole copy of the manifest there. */
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const CREDENTIAL_NAME = /PASS|PWD|SECRET|TOKEN|CREDENTIAL|(?:API|ACCESS|PRIVATE|_)KEY|DSN/i;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}@/g;
 
 /** A difference as it may be logged: without a Secret's values, and without what looks like a credential. */
 export function toChange({ path, before, after }: Difference, confidential: boolean): Change {
-  // Several tools keep a copy of the manifest in an annotation.
-  const hideAll = confidential && (!OPEN_IN_A_SECRET.includes(path[0] as string) || path[1] === "annotations");
+  const hideAll = confidential && holdsSecretValue(path);
   const show = (value: unknown): unknown =>
     hideAll || holdsCredential(path) ? HIDDEN : redact(value, path.slice(-2).includes("env"));
   return {
@@ -20,6 +19,11 @@ export function toChange({ path, before, after }: Difference, confidential: bool
     ...(before !== undefined && { before: show(before) }),
     ...(after !== undefined && { after: show(after) }),
   };
+}
+
+/** Of a path in a Secret. Several tools keep a copy of the manifest in an annotation. */
+export function holdsSecretValue(path: Path): boolean {
+  return !OPEN_IN_A_SECRET.includes(path[0] as string) || path[1] === "annotations";
 }
 
 function holdsCredential(path: Path): boolean {

@@ -1,6 +1,8 @@
 // What makes an update impossible.
 import {
-  checkSelectorCompatibility,
+  attempt,
+  type Kind,
+  selectorChangeProblem,
   DeploywrightError,
   describeRef,
   type Finding,
@@ -29,33 +31,40 @@ export function immutableChange(
     : ' Keep the live value, or pass onImmutable: "recreate" to replace the object.';
 
   const others = violations.filter(({ position }) => position.join() !== SELECTOR.join());
-  if (others.length < violations.length) {
-    const [after, before] = [next, current].map((object) => getIn(object, SELECTOR) as LabelSelector | undefined);
-    const verdict = checkSelectorCompatibility(after, before, { rule: options.selectorRule });
-    if (isLeft(verdict)) {
-      const { code } = verdict.left;
-      const message = verdict.left.message.replace(/ Keep the selector.*$/, advice);
-      return new DeploywrightError("Immutable", `${describeRef(ref)}: ${message}`, {
-        code,
-        field: "spec.selector",
-      });
-    }
+  const isLabelSelector = kind.origin !== "crd" && others.length < violations.length;
+  if (!isLabelSelector) return violationError("Immutable", next, kind, violations, advice);
+
+  const selectorOf = (object: KubeObject) => getIn(object, SELECTOR) as LabelSelector | undefined;
+  const problem = attempt(() => selectorChangeProblem(selectorOf(next), selectorOf(current), options.selectorRule));
+  if (isLeft(problem)) return violationError("Immutable", next, kind, violations, advice);
+  if (problem.right !== undefined) {
+    const message = `${describeRef(ref)}: spec.selector ${problem.right}.${advice}`;
+    return new DeploywrightError("Immutable", message, { code: 400, field: "spec.selector" });
   }
   return others.length > 0 ? violationError("Immutable", next, kind, others, advice) : undefined;
 }
 
-/** Refuses what the update would make invalid. What the server has already accepted, we accept: it may be newer than we are. */
-export function checkValidUpdate(next: KubeObject, current: KubeObject, { kind }: Intent): void {
-  const violations = findViolations(next, kind);
-  if (violations.length === 0) return;
+/** What the update would make invalid. What the server has already accepted, we accept: it may be newer than we are. */
+export function invalidUpdate(
+  next: KubeObject,
+  current: KubeObject,
+  kind: Kind,
+  advice: () => string | undefined,
+): DeploywrightError | undefined {
+  const violations = findViolations(next, kind, current).filter(({ immutable }) => !immutable);
+  if (violations.length === 0) return undefined;
   const identify = ({ position, message }: Finding): string =>
     JSON.stringify([position.filter((step) => typeof step === "string"), message]);
   const accepted = new Map<string, number>();
-  for (const id of findViolations(current, kind).map(identify)) accepted.set(id, (accepted.get(id) ?? 0) + 1);
+  // A CRD's rules say themselves which old faults pass.
+  const old = kind.origin === "crd" ? [] : findViolations(current, kind, current);
+  for (const id of old.map(identify)) accepted.set(id, (accepted.get(id) ?? 0) + 1);
   const fresh = violations.filter((violation) => {
     const left = accepted.get(identify(violation)) ?? 0;
     accepted.set(identify(violation), left - 1);
     return left <= 0;
   });
-  if (fresh.length > 0) throw violationError("Invalid", next, kind, fresh);
+  if (fresh.length === 0) return undefined;
+  const sentence = advice();
+  return violationError("Invalid", next, kind, fresh, sentence && ` ${sentence}.`);
 }

@@ -1,41 +1,41 @@
-// Nearly every plan finds nothing to do. This proves that without building the merged object, and gives up at
-// the first doubt. A property test holds it to the full planner's answer.
+// Nearly every plan finds nothing to do. One walk proves that without building the merged object, and gives up at
+// any node that it does not know. A property test holds it to the full planner's answer.
 import {
   ANY,
-  childSchema,
   equal,
-  equalBySchema,
-  fieldIn,
+  childSchema,
+  type Kind,
+  type StructSchema,
+  fieldStep,
   getOwn,
   hashText,
   holdsDefault,
   isObject,
   itemId,
   itemNode,
+  itemSchema,
   itemStep,
   type JsonObject,
   type KubeObject,
-  type ListSchema,
+  LIMITS,
   type Schema,
   writersOf,
   zeroOf,
 } from "@deploywright/model";
-
-import { readHeader, RECORD_PREFIX } from "../record/record.js";
+import { isPlannerKey, readHeader, RECORD_PREFIX } from "../record/record.js";
 import { pathHash } from "../record/tree.js";
 import type { Identity } from "./identity.js";
-import { type Intent, split } from "./intent.js";
+import { type Intent, isRecordedAsWritten, SET_ASIDE, split } from "./intent.js";
 import { DEFAULT_FIELD_MANAGER, type PlanOptions } from "./options.js";
+import { mayTakeOver } from "./take-over.js";
 
 const NOTHING: JsonObject = {};
-/** Stands where whatever we own is expected. */
-const ANYTHING: JsonObject = {};
 
-type Subject = Pick<Intent, "kind" | "manager" | "content" | "managed" | "finalizers" | "owners">;
+type Subject = Pick<Intent, "kind" | "manager" | "options" | "finalizers" | "owners">;
 
 /** Whether live agrees with everything declared, the record lists the same paths, and nothing else is ours. */
 export function isSettled(intent: Intent, live: JsonObject): boolean {
-  return intent.shared && proves(new Agreement(true), intent, live);
+  return proves(intent.recorded.value, live, intent);
 }
 
 /**
@@ -49,36 +49,35 @@ export function isSettledAsWritten(
   live: JsonObject,
 ): boolean {
   const { annotations, finalizers, ownerReferences } = desired.metadata;
-  const hasPlainOptions =
-    options.mode !== "exclusive" && options.enforceReplicas !== false && !options.ignore && !options.rolloutTriggers;
-  if (!hasPlainOptions || finalizers || ownerReferences || !isObject(annotations ?? NOTHING)) return false;
-  const { content } = split(desired);
+  if (options.enforceReplicas === false || options.ignore || options.rolloutTriggers) return false;
+  if (finalizers || ownerReferences || !isObject(annotations ?? NOTHING)) return false;
   const manager = options.fieldManager ?? DEFAULT_FIELD_MANAGER;
-  return proves(
-    new Agreement(false),
-    { kind, manager, content, managed: content, finalizers: [], owners: owner ? [owner] : [] },
-    live,
-  );
+  return proves(split(desired).content, live, { kind, manager, options, finalizers: [], owners: owner ? [owner] : [] });
 }
 
 function proves(
-  walk: Agreement,
-  { kind, manager, content, managed, finalizers, owners }: Subject,
+  declared: JsonObject,
   live: JsonObject,
+  { kind, manager, options, finalizers, owners }: Subject,
 ): boolean {
-  const { annotations, finalizers: liveFinalizers, ownerReferences, managedFields } = live.metadata as JsonObject;
+  const metadata = live.metadata as JsonObject;
   const recordKey = RECORD_PREFIX + manager;
-  if (!isObject(annotations) || !containsAll(liveFinalizers, finalizers) || !containsAll(ownerReferences, owners))
-    return false;
-  if (!walk.agrees(managed, live, kind.schema, 0) || walk.shape !== readHeader(annotations[recordKey])?.shape)
-    return false;
-  if (managedFields === undefined || kind.defaultsUnknown) return true;
+  const header = isObject(metadata.annotations) ? readHeader(metadata.annotations[recordKey]) : undefined;
+  if (!header || options.mode === "exclusive") return false;
+  if (!containsAll(metadata.finalizers, finalizers) || !containsAll(metadata.ownerReferences, owners)) return false;
 
-  const metadata: JsonObject = Object.assign({}, content.metadata, { finalizers: ANYTHING, ownerReferences: ANYTHING });
-  metadata.annotations = Object.assign({ [recordKey]: "" }, metadata.annotations);
-  const expected = Object.assign({}, content, { metadata });
-  return writersOf(managedFields, manager).every(
-    ({ isUs, fields }) => !isUs || (ownsRecord(fields, recordKey) && ownsOnly(expected, fields, kind.schema)),
+  const writers = writersOf(metadata.managedFields, manager);
+  if (options.takeOver && mayTakeOver(options.takeOver, writers, live)) return false;
+  const ours = writers.filter((writer) => writer.isUs);
+  if (ours.length > 1) return false;
+  const owned = ours[0]?.fields;
+  // A record that is not in our name was restored by someone, and may lack what we wrote since.
+  if (owned && !childNode(childNode(childNode(owned, "metadata"), "annotations"), recordKey)) return false;
+
+  const walk = new Walk(kind);
+  return (
+    walk.part(declared, live, kind.defaultsUnknown ? undefined : owned, kind.schema, 0, false) &&
+    walk.shape === header.shape
   );
 }
 
@@ -86,69 +85,135 @@ function containsAll(live: unknown, wanted: readonly unknown[]): boolean {
   return wanted.every((item) => Array.isArray(live) && live.some((other) => equal(item, other)));
 }
 
-function ownsRecord(fields: JsonObject, recordKey: string): boolean {
-  const annotations = (fields["f:metadata"] as JsonObject | undefined)?.["f:annotations"];
-  return isObject(annotations) && annotations[`f:${recordKey}`] !== undefined;
+/** Our part of managedFields at a place in the object. */
+type Owned = JsonObject | undefined;
+
+/** The hash of a place in the record. There is none inside what the record counts as one value. */
+type Place = number | undefined;
+
+function childNode(node: Owned, key: string): Owned {
+  const child = node?.[fieldStep(key)];
+  return isObject(child) ? child : undefined;
 }
 
-/** Compares declared values with live ones, and meanwhile sums up the declared paths as `shapeOf` does. */
-class Agreement {
+/** Goes over what is declared, which may be anything, beside live. Where it is `exact`, live may add only defaults. */
+class Walk {
+  /** The declared paths, summed up as `shapeOf` does. */
   shape = 0;
+  private depth = 0;
+  private readonly recordedAsWritten: boolean;
 
-  /** `checked`: what is declared is in normal form. Otherwise it may be anything, and only the plainest cases pass. */
-  constructor(private readonly checked: boolean) {}
+  constructor(private readonly kind: Kind) {
+    this.recordedAsWritten = isRecordedAsWritten(kind);
+  }
 
-  agrees(declared: unknown, live: unknown, schema: Schema, path: number): boolean {
-    if (schema.type === "list" && schema.keys) {
-      return Array.isArray(declared) && Array.isArray(live) && this.items(declared, live, schema, schema.keys, path);
+  part(declared: unknown, live: unknown, owned: Owned, schema: Schema, place: Place, exact: boolean): boolean {
+    if (typeof declared !== "object" || declared === null) return declared === live;
+    if (this.depth++ > LIMITS.depth) return false;
+    let agrees: boolean;
+    if (!Array.isArray(declared)) {
+      agrees = isObject(live) && this.fields(declared as JsonObject, live, owned, schema, place, exact);
+    } else if (!Array.isArray(live)) {
+      agrees = false;
+    } else if (
+      schema.type === "list" &&
+      schema.keys &&
+      place !== undefined &&
+      !(this.recordedAsWritten && schema.custom)
+    ) {
+      agrees = this.items(declared, live, owned, schema.item, schema.keys, place);
+    } else {
+      const item = itemSchema(schema);
+      agrees = declared.length === live.length;
+      for (let i = 0; agrees && i < live.length; i++)
+        agrees = this.part(declared[i], live[i], undefined, item, undefined, true);
     }
-    const hasFields =
-      schema.type === "struct" ? !schema.atomic : schema.type === "map" || (schema.type === "any" && this.checked);
-    if (!hasFields || !isObject(declared))
-      return this.checked ? equalBySchema(declared, live, schema) : isSpeltAs(declared, live, schema);
-    if (!isObject(live)) return false;
+    this.depth--;
+    return agrees;
+  }
 
+  private fields(
+    declared: JsonObject,
+    live: JsonObject,
+    owned: Owned,
+    schema: Schema,
+    place: Place,
+    exact: boolean,
+  ): boolean {
+    const struct = schema.type === "struct" ? schema : undefined;
+    const other = schema.type === "map" ? schema.value : ANY;
+    if (struct?.atomic) {
+      exact = true;
+      if (!(this.recordedAsWritten && struct.custom)) place = undefined;
+    }
+    let present = 0;
     for (const key in declared) {
-      const field = schema.type === "struct" ? schema.fields.get(key) : undefined;
       const value = declared[key];
-      if (field && (value == null || field.assigned)) continue;
-      if (!field && schema.type === "struct" && !this.checked) return false;
+      const field = struct?.fields.get(key);
+      if (value === undefined || field?.assigned || (value === null && field && !field.schema.custom)) continue;
+      if (struct && !field && !struct.open) return false;
+      const inner = place === undefined ? undefined : this.count(place, field ? field.nameHash : hashText(key));
       // Nothing that an object inherits can pass for a scalar.
-      const current = field || typeof value !== "object" ? live[key] : getOwn(live, key);
-      const childPath = this.count(path, field ? field.nameHash : hashText(key));
-      if (value === current && typeof value !== "object") continue;
+      const current = typeof value === "object" ? getOwn(live, key) : live[key];
       if (current === undefined && field?.zeroIsAbsent && isZeroOf(value, field.schema)) continue;
-      if (!this.agrees(value, current, field?.schema ?? (schema.type === "map" ? schema.value : ANY), childPath))
-        return false;
+      present++;
+      if (value === current && typeof value !== "object") continue;
+      if (!this.part(value, current, childNode(owned, key), field ? field.schema : other, inner, exact)) return false;
     }
+    if (exact) return present === Object.keys(live).length || addsOnlyDefaults(declared, live, struct);
+    for (const name in owned) if (name !== "." && !this.mayOwn(name, declared, live, owned, schema)) return false;
     return true;
   }
 
+  /** Whether a name in our node of managedFields is declared, or stands for nothing that the planner would remove. */
+  private mayOwn(name: string, declared: JsonObject, live: JsonObject, owned: JsonObject, schema: Schema): boolean {
+    if (schema.type === "map") return Object.hasOwn(declared, name.slice(2)) || isPlannerKey(name.slice(2));
+    const field = schema.type === "struct" ? schema.managedNames.get(name) : undefined;
+    if (!field || declared[field.name] != null) return true;
+    if (!field.fill && field.schema.type !== "map")
+      return SET_ASIDE.includes(field.name) && schema === childSchema(this.kind.schema, "metadata");
+    const current = live[field.name];
+    if (typeof current !== "object") return true;
+    const node = owned[name];
+    return (
+      (isObject(current) && isObject(node) && this.fields(NOTHING, current, node, field.schema, 0, false)) ||
+      holdsDefault(field, live)
+    );
+  }
+
+  /** Our items are in live in the declared order, with any others between them. */
   private items(
     declared: unknown[],
     live: unknown[],
-    { item }: ListSchema,
+    owned: Owned,
+    item: Schema,
     keys: readonly string[],
-    path: number,
+    place: number,
   ): boolean {
     if (!declared.every(isObject)) return false;
     const ids = declared.map((value) => itemId(value, keys, item));
     const ours = live.length > ids.length ? new Set(ids) : undefined;
+    let unexplained = owned ? Object.keys(owned).length - Number("." in owned) : 0;
     let next = 0;
     for (const current of live) {
       if (!isObject(current)) return false;
       const id = itemId(current, keys, item);
-      if (id === ids[next]) {
-        if (!this.agrees(declared[next++], current, item, this.count(path, hashText(id)))) return false;
-      } else if (!ours || ours.has(id)) return false;
+      if (id !== ids[next]) {
+        if (!ours || ours.has(id)) return false;
+        continue;
+      }
+      const node = owned && itemNode(owned, itemStep(current, keys, item, id));
+      if (isObject(node)) unexplained--;
+      const inner = this.count(place, hashText(id));
+      if (!this.part(declared[next++], current, isObject(node) ? node : undefined, item, inner, false)) return false;
     }
-    return next === ids.length;
+    return next === ids.length && unexplained === 0;
   }
 
   private count(parent: number, keyHash: number): number {
-    const path = pathHash(parent, keyHash);
-    this.shape = (this.shape + path) | 0;
-    return path;
+    const place = pathHash(parent, keyHash);
+    this.shape = (this.shape + place) | 0;
+    return place;
   }
 }
 
@@ -156,58 +221,8 @@ function isZeroOf(value: unknown, schema: Schema): boolean {
   return schema.type === "list" ? Array.isArray(value) && value.length === 0 : value === zeroOf(schema);
 }
 
-/** Whether unchecked input is one value that live holds to the letter, defaults aside. */
-function isSpeltAs(declared: unknown, live: unknown, schema: Schema): boolean {
-  if (schema.type === "list") {
-    return (
-      Array.isArray(declared) &&
-      Array.isArray(live) &&
-      declared.length === live.length &&
-      live.every((item, i) => isSpeltAs(declared[i], item, schema.item))
-    );
-  }
-  if (schema.type !== "struct" && schema.type !== "map")
-    return declared === live && typeof live !== "object" && schema.type !== "any";
-  if (!isObject(declared) || !isObject(live)) return false;
-  for (const key in declared) if (!isSpeltAs(declared[key], getOwn(live, key), childSchema(schema, key))) return false;
-  for (const key in live) if (!Object.hasOwn(declared, key) && !holdsDefault(fieldIn(schema, key), live)) return false;
+function addsOnlyDefaults(declared: JsonObject, live: JsonObject, struct: StructSchema | undefined): boolean {
+  for (const key in live)
+    if (getOwn(declared, key) == null && !holdsDefault(struct?.fields.get(key), live)) return false;
   return true;
-}
-
-/** Whether a node of our managedFields holds nothing but what is declared and fields that have a default. */
-function ownsOnly(declared: unknown, node: unknown, schema: Schema): boolean {
-  if (!isObject(node) || declared === ANYTHING) return true;
-  if (schema.type === "list")
-    return !schema.keys || ownsOnlyItems((declared ?? []) as JsonObject[], node, schema, schema.keys);
-  if (schema.type !== "struct" && schema.type !== "map") return true;
-  const parent = (declared ?? NOTHING) as JsonObject;
-  for (const name in node) {
-    if (name === ".") continue;
-    if (schema.type === "map") {
-      if (!Object.hasOwn(parent, name.slice(2))) return false;
-      continue;
-    }
-    const field = schema.managedNames.get(name);
-    if (!field) continue;
-    const value = parent[field.name] ?? undefined;
-    if (value === undefined && !field.fill) return false;
-    if ((value === undefined || typeof value === "object") && !ownsOnly(value, node[name], field.schema)) return false;
-  }
-  return true;
-}
-
-function ownsOnlyItems(
-  declared: JsonObject[],
-  node: JsonObject,
-  { item }: ListSchema,
-  keys: readonly string[],
-): boolean {
-  let unexplained = Object.keys(node).length - Number("." in node);
-  for (const value of declared) {
-    const child = itemNode(node, itemStep(value, keys, item));
-    if (child === undefined) continue;
-    if (!ownsOnly(value, child, item)) return false;
-    unexplained--;
-  }
-  return unexplained === 0;
 }

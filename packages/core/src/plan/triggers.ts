@@ -9,7 +9,8 @@ import {
   isObject,
   type JsonObject,
   type Kind,
-  kindOf,
+  type Catalog,
+  kindIn,
   normalizePodTemplate,
   type PodSpec,
   readAsKind,
@@ -104,7 +105,7 @@ function referencesOf(spec: PodSpec | undefined): Reference[] {
 /** The pod annotations that carry the triggers' digests. */
 export function triggerAnnotations(
   triggers: readonly Trigger[],
-  subject: Ref,
+  { catalog, ref: subject }: { readonly catalog: Catalog; readonly ref: Ref },
   { sources = [], onMissingSource }: PlanOptions,
 ): StringMap {
   const annotations: StringMap = {};
@@ -114,7 +115,7 @@ export function triggerAnnotations(
       const message = `${describeRef(subject)}: its rollout trigger needs ${describeRef(source)}, which does not exist. Create it, or pass onMissingSource: "empty".`;
       throw new DeploywrightError("MissingSource", message, { field: "rolloutTriggers" });
     }
-    annotations[annotation] = object ? contentDigest(object, source.kind) : ABSENT;
+    annotations[annotation] = object ? contentDigest(object, kindIn(catalog, source.apiVersion, source.kind)) : ABSENT;
   }
   return annotations;
 }
@@ -126,8 +127,7 @@ export function isObjectAt(candidate: unknown, { kind, namespace, name }: Ref): 
 }
 
 // A stored format: any change here would roll every user's pods.
-function contentDigest(source: unknown, kindName: string): string {
-  const kind = kindOf("v1", kindName);
+function contentDigest(source: unknown, kind: Kind): string {
   const { data, binaryData } = readAsKind(source, kind, {});
   // The salt keeps someone who can read only the workload from guessing at a short password.
   const salt = kind.confidential ? (getIn(source, ["metadata", "uid"]) ?? "") : "";

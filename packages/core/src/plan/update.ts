@@ -1,178 +1,153 @@
 import {
   clone,
-  DeploywrightError,
-  describeRef,
   formatPath,
   getIn,
   isEmpty,
-  isWithin,
-  type JsonObject,
   type KubeObject,
-  listKeysAt,
-  nodeAt,
   type Path,
-  readAsKind,
-  toWire,
+  type StringMap,
   withDefaults,
-  type Writer,
-  writersOf,
 } from "@deploywright/model";
-import { isLaterRecord, RECORD_PREFIX } from "../record/record.js";
-import type { Branch } from "../record/tree.js";
-import { carryOver, carryOverCommon, REPLICAS } from "./carry-over.js";
-import { Claims } from "./claims.js";
+import { ACCEPTED_PREFIX, RECORD_PREFIX } from "../record/record.js";
+import { adoptionWarnings, checkAdoption, leftoverAdvice } from "./adoption.js";
+import { assess, type Assessment, refusalOf, without, withStatus } from "./assess.js";
+import { carryOver, REPLICAS } from "./carry-over.js";
+import {
+  acceptanceOf,
+  digestOfDrops,
+  dropWarnings,
+  gapsOf,
+  isInTemplate,
+  overriddenBy,
+  type Comparison,
+} from "./cluster-work.js";
 import { bodyToCreate } from "./create.js";
+import { type Decision, type Hints, stubsBlamedFor } from "./decision.js";
 import { deleteTarget } from "./delete.js";
-import { diff, type Difference } from "./diff.js";
-import { mergeOwners } from "./identity.js";
-import { withLiveAtIgnored } from "./ignore.js";
-import { type Intent, join, type Parts, split } from "./intent.js";
-import { merge, type Merged } from "./merge.js";
-import { declaredTree, recordFor, recordIsStale } from "./recording.js";
+import { diff } from "./diff.js";
+import { join } from "./intent.js";
+import { toBody } from "./observe.js";
+import { propose, withPartsOf } from "./propose.js";
+import { recordFor, recordIsStale } from "./recording.js";
 import { toChange } from "./redact.js";
-import { checkValidUpdate, immutableChange } from "./refusal.js";
+import { invalidUpdate } from "./refusal.js";
 import type { Plan, Report } from "./report.js";
+import { transferFields } from "./take-over.js";
 
-/** The live object, and what it tells of who wrote it. */
-type Observed = {
-  readonly parts: Parts;
-  /** Normalised, and without records. */
-  readonly object: KubeObject;
-  readonly writers: readonly Writer[];
-  /** In shared mode: whose each path is, and the tree of a record written now. */
-  readonly sharing: { readonly claims: Claims; readonly tree: Branch } | undefined;
-};
+const HELM_WARNING = "Helm still lists the object in its release, so helm uninstall may delete it";
 
-type Proposal = Pick<Merged, "overridden" | "conceded"> &
-  Pick<Report, "rollout" | "warnings"> & { readonly object: KubeObject; readonly differences: readonly Difference[] };
+export function planUpdate(comparison: Comparison, hints: Hints): Decision {
+  const { intent, live } = comparison;
+  const { kind, options } = intent;
+  checkAdoption(intent, live);
+  const assessment = assessUpdate(comparison, hints);
+  const { proposal, pending, accepted, drops, rollout, refusal } = assessment;
+  const changes = pending.map((difference) => toChange(difference, kind.confidential === true));
+  const overridden = [...new Set([...proposal.overridden, ...overriddenBy(accepted, comparison)].map(formatPath))];
+  const warnings = [...intent.warnings, ...proposal.warnings, ...dropWarnings(drops)];
+  const dropped = digestOfDrops(drops);
 
-export function planUpdate(intent: Intent, input: JsonObject): Plan<KubeObject> {
-  const { kind, templatePath } = intent;
-  const live = observe(input, intent);
-  const status = input.status == null ? undefined : toWire(input.status);
-  const current = Object.assign({ status }, live.object);
-  let proposal = propose(intent, live);
+  const recordNeedsWrite = (): boolean =>
+    live.claims ? recordIsStale(intent, live.claims) : !isEmpty(live.parts.records);
+  if (pending.length === 0 && hints.verdict !== "recreate" && !recordNeedsWrite())
+    return { plan: { action: "none", changes, rollout, overridden, warnings }, dropped };
+
+  warnings.push(...adoptionWarnings(intent, live));
+  const mayRecreate = options.onImmutable === "recreate" && !kind.neverRecreate;
+  if (refusal && hints.verdict === undefined && !mayRecreate) throw refusal;
+  if (hints.verdict ? hints.verdict === "recreate" : refusal)
+    return { plan: planRecreate(comparison, proposal.object, { rollout, warnings }, hints) };
+
+  const next = objectToSend(assessment, comparison);
+  const { stubs } = proposal;
+  const invalid = hints.verdict
+    ? undefined
+    : invalidUpdate(withStatus(next, live.status), withStatus(live.object, live.status), kind, () =>
+        leftoverAdvice(intent, live.writers),
+      );
+  if (invalid) {
+    const blamed = stubsBlamedFor(invalid, stubs, hints);
+    if (!blamed) throw invalid;
+    return planUpdate(comparison, blamed);
+  }
+
+  const body = toBody(next, live, annotationsToSend(assessment, comparison));
+  const transfer = transferFields(
+    getIn(live.input, ["metadata", "managedFields"]),
+    options.takeOver ?? [],
+    intent.manager,
+    kind,
+  );
+  if (transfer) body.metadata.managedFields = transfer.entries;
+  if (transfer?.from.has("helm")) warnings.push(HELM_WARNING);
+  const withheld =
+    drops.length > 0 && (next !== proposal.object || drops.some(({ path }) => isConceded(path, assessment)));
+  return {
+    plan: { action: "update", changes, rollout, overridden, warnings, body },
+    dropped: withheld ? dropped : undefined,
+    stubs,
+  };
+}
+
+const isConceded = (path: Path, { proposal }: Assessment): boolean =>
+  proposal.conceded.some((other) => other.path === path);
+
+function assessUpdate(comparison: Comparison, { dropWhole }: Hints): Assessment {
+  const { intent, live } = comparison;
+  const first = assess(propose(intent, live, { dropWhole }), comparison);
+  if (!first.rollout || !first.proposal.conceded.some(({ path }) => isInTemplate(path, intent))) return first;
   // The pods roll anyway, so admission gets to see what we declared instead of its own earlier work.
-  if (templatePath && proposal.rollout && proposal.conceded.some((path) => isWithin(path, templatePath))) {
-    const resent = propose(intent, live, templatePath);
-    if (!immutableChange(resent.object, current, intent)) proposal = resent;
-  }
-
-  const { object: next, rollout, warnings } = proposal;
-  const changes = proposal.differences.map((difference) => toChange(difference, kind.confidential === true));
-  const overridden = [...new Set(proposal.overridden.map(formatPath))];
-  const {
-    sharing,
-    parts: { records, content },
-  } = live;
-  const needsWrite =
-    changes.length > 0 || (sharing ? recordIsStale(intent, sharing.tree, sharing.claims, content) : !isEmpty(records));
-  if (!needsWrite) return { action: "none", changes, rollout, overridden, warnings };
-
-  if (sharing) {
-    const key = RECORD_PREFIX + intent.manager;
-    const record = recordFor(intent, sharing.tree, { claims: sharing.claims, content, record: records[key] });
-    next.metadata.annotations = { ...next.metadata.annotations, ...records, [key]: record };
-  }
-  if (status !== undefined) next.status = status;
-
-  const refusal = immutableChange(next, current, intent);
-  if (refusal) {
-    if (intent.options.onImmutable !== "recreate" || kind.neverRecreate) throw refusal;
-    return planRecreate(intent, live, next, input, { rollout, warnings });
-  }
-  checkValidUpdate(next, current, intent);
-  copyAssigned(next.metadata, input.metadata as JsonObject);
-  return { action: "update", changes, rollout, overridden, warnings, body: next };
+  const resent = assess(propose(intent, live, { dropWhole, resend: intent.templatePath }), comparison);
+  return resent.refusal ? first : resent;
 }
 
-function observe(input: JsonObject, intent: Intent): Observed {
-  const { kind, ref, manager, shared } = intent;
-  const parts = split(readAsKind(input, kind, {}));
-  const { records, content } = parts;
-  if (shared && isLaterRecord(records[RECORD_PREFIX + manager])) {
-    const field = formatPath(["metadata", "annotations", RECORD_PREFIX + manager]);
-    const message = `${describeRef(ref)}: ${field} was written by a later release of deploywright. Upgrade, or remove the annotation.`;
-    throw new DeploywrightError("Unsupported", message, { field });
-  }
-  const writers = writersOf(getIn(input, ["metadata", "managedFields"]), manager);
-  const object = join(ref, content, parts);
-  if (!shared) return { parts, object, writers, sharing: undefined };
-  const tree = declaredTree(intent);
-  const [schema, confidential] = [kind.schema, kind.confidential === true];
-  const claims = new Claims({
-    manager,
-    records,
-    writers,
-    schema,
-    confidential,
-    declared: intent.managed,
-    tree,
-    live: content,
-  });
-  return { parts, object, writers, sharing: { claims, tree } };
+/** The cluster's work stays as it is. But what it dropped is offered again, and so is a template that rolls anyway. */
+function objectToSend({ proposal, accepted, rollout }: Assessment, comparison: Comparison): KubeObject {
+  const { intent, live } = comparison;
+  if (accepted.length === 0) return proposal.object;
+  const resent = accepted.filter(
+    (difference) =>
+      (rollout && isInTemplate(difference.path, intent)) || gapsOf(difference, comparison).gaps.length > 0,
+  );
+  const bold = withPartsOf(proposal.object, live.object, without(accepted, resent), intent);
+  return resent.length > 0 && refusalOf(bold, comparison) ? withPartsOf(bold, live.object, resent, intent) : bold;
 }
 
-/** What the object should become. */
-function propose(intent: Intent, live: Observed, resend?: readonly string[]): Proposal {
-  const { kind, ref, templatePath } = intent;
-  const { schema } = kind;
-  const listKeys = (path: Path): readonly string[] | undefined => listKeysAt(live.writers, path, schema);
-  const sparingIgnored = <T>(ours: T, theirs: T): T =>
-    intent.ignored.reduce((value, pattern) => withLiveAtIgnored(value, theirs, pattern, schema) as T, ours);
-
-  const declared = sparingIgnored(kind.beforeMerge ? clone(intent.content) : intent.content, live.parts.content);
-  kind.beforeMerge?.(join(ref, declared, intent), live.object);
-  const merged = merge(declared, live.parts.content, schema, {
-    claims: live.sharing?.claims,
-    defaultsKnown: !kind.defaultsUnknown,
-    omitsZeros: !kind.isCustom && !kind.hasSchema,
-    listKeys,
-    resend,
-  });
-  const warnings = [...intent.warnings, ...merged.warnings];
-
-  carryOverCommon(merged.object, declared, live.parts.content, templatePath);
-  const finalizers = [...new Set([...live.parts.finalizers, ...intent.finalizers])];
-  const owners = mergeOwners(intent.owners, live.parts.owners, ref);
-  const object = sparingIgnored(join(ref, merged.object, { finalizers, owners }), live.object);
-  kind.carryOver?.(object, live.object, {
-    declared: join(ref, declared, intent),
-    setByCluster: (path) =>
-      getIn(live.parts.content, path) !== undefined &&
-      live.writers.length > 0 &&
-      !live.writers.some((writer) => nodeAt(writer, path, schema)),
-  });
-
-  const differences = diff(live.object, object, schema, listKeys);
-  const rollout =
-    templatePath !== undefined && differences.some(({ path }) => isWithin(path, templatePath.slice(0, path.length)));
-  return { object, differences, rollout, warnings, overridden: merged.overridden, conceded: merged.conceded };
+function annotationsToSend({ accepted }: Assessment, comparison: Comparison): StringMap | undefined {
+  const { intent, live } = comparison;
+  if (!live.claims) return undefined;
+  const annotations = Object.assign({}, live.parts.records);
+  annotations[RECORD_PREFIX + intent.manager] = recordFor(intent, live.claims);
+  const acceptance = acceptanceOf(accepted, comparison);
+  if (acceptance !== undefined) annotations[ACCEPTED_PREFIX + intent.manager] = acceptance;
+  else if (ACCEPTED_PREFIX + intent.manager in annotations) delete annotations[ACCEPTED_PREFIX + intent.manager];
+  return annotations;
 }
 
 /** A new object starts from what is declared, but keeps its owners and the count that an autoscaler chose. */
 function planRecreate(
-  intent: Intent,
-  live: Observed,
+  { intent, live }: Comparison,
   merged: KubeObject,
-  input: JsonObject,
   { rollout, warnings }: Pick<Report, "rollout" | "warnings">,
+  hints: Hints,
 ): Plan<KubeObject> {
   const { kind, ref, finalizers } = intent;
   const content = clone(intent.content);
   carryOver(content, intent.managed, live.parts.content, REPLICAS);
   const owners = merged.metadata.ownerReferences ?? [];
-  const body = bodyToCreate({ ...intent, content, owners });
+  const body = bodyToCreate({ ...intent, content, owners }, hints);
   // What others added is lost too, and a dry run must show that.
   const stored = withDefaults(join(ref, content, { finalizers, owners }), kind.schema) as KubeObject;
   const changes = diff(live.object, stored, kind.schema, () => undefined).map((difference) =>
     toChange(difference, kind.confidential === true),
   );
-  return { action: "recreate", changes, rollout, overridden: [], warnings, target: deleteTarget(ref, input), body };
-}
-
-/** The resourceVersion guards the write. managedFields stays out: the server keeps its own, and a cache may hold less. */
-function copyAssigned(next: JsonObject, live: JsonObject): void {
-  for (const field of ["uid", "resourceVersion", "generation", "creationTimestamp"])
-    if (live[field] != null) next[field] = toWire(live[field]);
+  return {
+    action: "recreate",
+    changes,
+    rollout,
+    overridden: [],
+    warnings,
+    target: deleteTarget(ref, live.input),
+    body,
+  };
 }

@@ -4,6 +4,8 @@ import { hashText, isObject, type Schema } from "@deploywright/model";
 import { type Branch, type Digester, shapeOf, shrink } from "./tree.js";
 
 export const RECORD_PREFIX = "applied.deploywright/";
+/** Starts the annotation that holds a manager's accepted differences. Its format is in accepted.ts. */
+export const ACCEPTED_PREFIX = "stored.deploywright/";
 
 const VERSION = 1;
 const LARGEST = 16 * 1024;
@@ -11,6 +13,10 @@ const HEADER = /^(\d{1,9}):(\w{1,7}):(\w{1,7}):/;
 const HEADER_ROOM = 20;
 
 export const isRecordKey = (annotation: string): boolean => annotation.startsWith(RECORD_PREFIX);
+
+/** Whether the planner itself keeps this annotation, so that it is no part of what anyone declares. */
+export const isPlannerKey = (annotation: string): boolean =>
+  isRecordKey(annotation) || annotation.startsWith(ACCEPTED_PREFIX);
 
 const base36 = (bits: number): string => (bits >>> 0).toString(36);
 const seal = (rest: string): string => `${VERSION}:${base36(hashText(rest))}:${rest}`;

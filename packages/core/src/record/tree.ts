@@ -26,6 +26,11 @@ export type Branch = { [key: string]: Tree };
 /** Starts the digest that stands for a whole subtree. */
 export const COLLAPSED = "*";
 
+/** In a Secret's record, in place of each digest. */
+export const NO_DIGEST = "";
+/** In a Secret's record: someone else owned the path, with our value, when we wrote. */
+export const ADOPTED = "=";
+
 export type Digester = (value: unknown, schema: Schema) => string;
 
 /** Calls back for each part of a value that has a path of its own. Returns false if it is one value. */
@@ -120,10 +125,10 @@ export function shrink(tree: Tree, value: unknown, schema: Schema, budget: numbe
   return branch;
 }
 
-/** The node at a path, or the collapsed one above it. `depth` is how many steps led there. */
+/** The node at a path, or the digest above it that stands for a whole value. `depth` is how many steps led there. */
 export function lookUp(tree: Tree | undefined, path: Path): { node: Tree; depth: number } | undefined {
   let depth = 0;
-  for (; tree !== undefined && depth < path.length && !isCollapsed(tree); depth++)
+  for (; tree !== undefined && depth < path.length && typeof tree !== "string"; depth++)
     tree = childOf(tree, path[depth] as Step);
   return tree === undefined ? undefined : { node: tree, depth };
 }
@@ -140,19 +145,4 @@ function childOf(tree: Tree, step: Step): Tree | undefined {
       : 0;
   };
   return tree.find((item) => agreeing(item) === step.keys.length) ?? tree.find((item) => agreeing(item) > 0);
-}
-
-/** The part of a value at a path whose steps the schema knows. */
-export function partAt(value: unknown, schema: Schema, path: Path): { part: unknown; schema: Schema } | undefined {
-  let found: { part: unknown; schema: Schema } | undefined = { part: value, schema };
-  for (const step of path) {
-    const parent: { part: unknown; schema: Schema } | undefined = found;
-    const wanted = typeof step === "object" ? step.id : step;
-    found = undefined;
-    if (!parent) break;
-    forEachPart(parent.part, parent.schema, (key, part, of) => {
-      if (key === wanted) found = { part, schema: of };
-    });
-  }
-  return found;
 }

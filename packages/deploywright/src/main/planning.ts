@@ -26,6 +26,7 @@ export {
   type PlanOptions,
   type Report,
   type RolloutTrigger,
+  type Tool,
   triggerSourceRefs,
 } from "@deploywright/core";
 export {

@@ -10,6 +10,12 @@ export type CarryOverContext<T> = {
   readonly setByCluster: (path: readonly string[]) => boolean;
 };
 
+/** What a kind's `beforeMerge` can ask. */
+export type BeforeMergeContext = {
+  /** Whether our last write declared at the path what is declared now. Never so in exclusive mode. */
+  readonly isAsRecorded: (path: readonly string[]) => boolean;
+};
+
 /** What is special about one kind. Objects arrive with their types checked and, but for `declared`, their defaults. */
 export type KindRules<T = KubeObject> = {
   readonly apiVersion: string;
@@ -40,8 +46,8 @@ export type KindRules<T = KubeObject> = {
   afterRead?(object: T): void;
   /** Adds, in place, what a cluster with default settings adds. Only `normalize` uses it; it is never sent. */
   onCreate?(object: T): void;
-  /** Puts into a private copy of what was declared, before the merge, the live values that win over it. */
-  beforeMerge?(declared: T, live: T): void;
+  /** Puts into a private copy of what was declared, before the merge, the live values that win over it. Gives the declared paths that it gave up, for `overridden`. */
+  beforeMerge?(declared: T, live: T, context: BeforeMergeContext): readonly (readonly string[])[] | void;
   /** Copies into `next`, in place, what the platform put into `live`. */
   carryOver?(next: T, live: T, context: CarryOverContext<T>): void;
   /** `previous` is given on an update, for a rule that is only for new objects or values. */

@@ -9,6 +9,7 @@ export type Writer = {
   readonly isUs: boolean;
   /** It uses server-side apply, so it owns a field because it declares it. */
   readonly applies: boolean;
+  readonly subresource: string | undefined;
   readonly fields: JsonObject;
 };
 
@@ -25,6 +26,7 @@ export function writersOf(managedFields: unknown, us: string): Writer[] {
       manager,
       isUs: manager === us && !entry.subresource,
       applies: entry.operation === "Apply",
+      subresource: typeof entry.subresource === "string" ? entry.subresource : undefined,
       fields: entry.fieldsV1,
     });
   }

@@ -29,13 +29,25 @@ export function checkSelectorCompatibility(
     if (rule !== "immutable" && rule !== "subset") {
       throw new DeploywrightError("BadRequest", 'the selector rule must be "immutable" or "subset"', { field: "rule" });
     }
-    const [after, before] = [readLabelSelector(next), readLabelSelector(current)];
-    if (rule === "immutable" ? isSame(after, before) : isSubset(after, before)) return;
-    const change = `from ${quote(spellLabelSelector(before))} to ${quote(spellLabelSelector(after))}`;
-    const why = rule === "immutable" ? "it is immutable, down to the order of its terms" : "terms may only be removed";
-    const message = `spec.selector cannot change ${change}: ${why}. Keep the selector, or recreate the object.`;
+    const problem = selectorChangeProblem(next, current, rule);
+    if (problem === undefined) return;
+    const message = `spec.selector ${problem}. Keep the selector, or recreate the object.`;
     throw new DeploywrightError("Immutable", message, { code: 400, field: "spec.selector" });
   });
+}
+
+/** Why a selector may not change so, in words that continue its name. Throws for a malformed selector. */
+export function selectorChangeProblem(
+  next: LabelSelectorInput | null | undefined,
+  current: LabelSelectorInput | null | undefined,
+  rule: SelectorRule = "immutable",
+): string | undefined {
+  const after = readLabelSelector(next);
+  const before = readLabelSelector(current);
+  if (rule === "immutable" ? isSame(after, before) : isSubset(after, before)) return undefined;
+  const change = `from ${quote(spellLabelSelector(before))} to ${quote(spellLabelSelector(after))}`;
+  const why = rule === "immutable" ? "it is immutable, down to the order of its terms" : "terms may only be removed";
+  return `cannot change ${change}: ${why}`;
 }
 
 /** {@link checkSelectorCompatibility} as a boolean. */

@@ -1,10 +1,12 @@
 import {
+  checkOptions,
   DEFAULT_FIELD_MANAGER,
   type DeleteTarget,
   identify,
   isObjectAt,
-  plan,
-  type Plan,
+  type Decision,
+  type Hints,
+  stubsBlamedFor,
   type PlanOptions,
   type Report,
   triggerSourceRefs,
@@ -14,13 +16,10 @@ import {
   DeploywrightError,
   describeRef,
   hasReason,
-  isLeft,
-  isObject,
   type KubeObject,
   type ObjectInput,
   type Ref,
   type Stored,
-  toWire,
   unwrap,
 } from "@deploywright/model";
 import { hooksOf } from "../port/hooks.js";
@@ -29,6 +28,10 @@ import type { Logger } from "../port/logger.js";
 import type { Client, Deleter, GetOptions, WriteOptions } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
+import { assertDigitsKept } from "../port/write.js";
+import { acceptAnswer, decideWithServer, offerAgain } from "./quiet.js";
+import { asWire, send } from "./send.js";
+import type { Subject } from "./subject.js";
 
 /** Options of {@link reconcile}. */
 export type ReconcileOptions = PlanOptions & {
@@ -46,8 +49,18 @@ export type Reconciled<T> = Report & { object: Stored<T> };
 export type MaybeReconciled<T> = Report & { object?: Stored<T> };
 
 /**
- * Makes one object what `desired` says: one read, `plan`, and at most one write, guarded by that read's
- * resourceVersion. When it loses a race it reads past any cache and plans again, a bounded number of times.
+ * Makes one object what `desired` says: one read, `plan`, and a write guarded by that read's resourceVersion. When it
+ * loses a race it reads past any cache and plans again, eight times at most.
+ *
+ * Guarantees: in shared mode, by the third call with the same input nothing is sent, whatever the server drops, defaults
+ * or rewrites, a Secret's values aside. Where its answer differs from what the next plan would want, a second write
+ * stores digests of the difference in the annotation `stored.deploywright/<fieldManager>`. Its failure is never the caller's.
+ * In exclusive mode, and where that annotation is refused, the process keeps the digests instead.
+ *
+ * Caveats: each process sends a dropped field once more, by dry run if the client can, in case the server has been upgraded.
+ *
+ * @example
+ * const { action, object } = await reconcile(client, deployment, { owner: webApp });
  */
 export function reconcile<T extends ObjectInput>(
   client: Client,
@@ -77,39 +90,47 @@ export async function reconcile(
   desired: ObjectInput,
   given: ReconcileOptions = {},
 ): Promise<MaybeReconciled<KubeObject>> {
-  const { ref } = identify(desired, given);
+  const hooks = hooksOf(client);
+  checkOptions(given);
   const { signal, dryRun, logger } = given;
   const fieldManager = given.fieldManager ?? client.fieldManager ?? DEFAULT_FIELD_MANAGER;
-  const sourceRefs = given.rolloutTriggers ? unwrap(triggerSourceRefs(desired, given)) : [];
+  const settings: PlanOptions = Object.assign({}, given, { fieldManager, catalog: given.catalog ?? hooks.catalog });
+  const { ref, kind } = identify(desired, settings);
+  const sourceRefs = settings.rolloutTriggers ? unwrap(triggerSourceRefs(desired, settings)) : [];
+  const writing: WriteOptions = signal ? { fieldManager, signal } : { fieldManager };
 
   return retryOnConflict(async (fresh) => {
     const reading: GetOptions = {};
     if (fresh) reading.fresh = true;
     if (signal) reading.signal = signal;
-    const lent = fresh ? undefined : hooksOf(client).peek?.(ref);
+    const lent = fresh ? undefined : hooks.peek?.(ref);
     const live = lent ?? (await readObject(client, ref, reading));
-    const options: Writable<PlanOptions> = Object.assign({}, given, { fieldManager });
-    if (sourceRefs.length > 0) options.sources = await readSources(client, sourceRefs, given.sources ?? [], reading);
-    const planned = unwrap(plan(desired, live, options)) as Plan<KubeObject>;
-    const { action, changes, rollout, overridden, warnings } = planned;
-    if (warnings.length > 0) hooksOf(client).onWarnings?.(ref, warnings);
-    const result: MaybeReconciled<KubeObject> = { action, changes, rollout, overridden, warnings };
-    if (action === "none" || dryRun) {
-      if (live && !lent) result.object = asWire(live);
-      return lent ? withCopyOnDemand(result, lent) : result;
-    }
+    const options =
+      sourceRefs.length > 0
+        ? { ...settings, sources: await readSources(client, sourceRefs, settings.sources ?? [], reading) }
+        : settings;
+    const subject: Subject = { client, ref, kind, desired, live, options, writing };
 
-    signal?.throwIfAborted();
-    const object = await carryOut(client, planned, ref, { fieldManager, ...(signal && { signal }) });
-    logger?.info(
-      { object: describeRef(ref), action, paths: changes.map(({ path }) => path), rollout, warnings },
-      "reconciled",
-    );
-    return object ? { ...result, overridden: stillDiffering(desired, object, options), object } : result;
+    const decision = await decideWithServer(subject);
+    const written = dryRun ? undefined : await carryOut(subject, decision);
+    const result: MaybeReconciled<KubeObject> = written ?? reportOf(decision.plan);
+    const { action, changes, rollout, warnings } = result;
+    if (warnings.length > 0) hooks.onWarnings?.(ref, warnings);
+    if (written && action !== "none")
+      logger?.info(
+        { object: describeRef(ref), action, paths: changes.map(({ path }) => path), rollout, warnings },
+        "reconciled",
+      );
+    if (written || !live) return result;
+    if (lent) return withCopyOnDemand(result, lent);
+    result.object = asWire(live);
+    return result;
   }, signal);
 }
 
-type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
+function reportOf({ action, changes, rollout, overridden, warnings }: Report): Report {
+  return { action, changes, rollout, overridden, warnings };
+}
 
 async function readSources(
   client: Client,
@@ -147,24 +168,30 @@ function withCopyOnDemand(
   };
 }
 
+/** Gives nothing if nothing was written. */
 async function carryOut(
-  client: Client & Partial<Deleter>,
-  planned: Plan<KubeObject>,
-  ref: Ref,
-  options: WriteOptions,
-): Promise<KubeObject | undefined> {
-  if ("target" in planned) await remove(client, planned.target, options.signal);
-  if (!("body" in planned)) return undefined;
-  const verb = planned.action === "update" ? "update" : "create";
+  subject: Subject,
+  decision: Decision,
+  hints: Hints = {},
+): Promise<MaybeReconciled<KubeObject> | undefined> {
+  const { plan: planned, dropped, stubs = [] } = decision;
+  const report = reportOf(planned);
+  if (planned.action === "none") return dropped === undefined ? undefined : offerAgain(subject, dropped, report);
+
+  subject.writing.signal?.throwIfAborted();
+  if (planned.action === "recreate") assertDigitsKept(planned.body, subject.desired);
+  if ("target" in planned) await remove(subject.client, planned.target, subject.writing.signal);
+  if (!("body" in planned)) return report;
+  let object: KubeObject;
   try {
-    const stored = await callHost(verb, ref, () => client[verb](planned.body, options));
-    return isObject(stored) ? asWire(stored) : planned.body;
+    object = await send(subject, planned.action === "update" ? "update" : "create", planned.body);
   } catch (error) {
-    if (verb === "create" || !hasReason(error, "NotFound")) throw error;
-    throw new DeploywrightError("Conflict", `${describeRef(ref)} was deleted between our read and our update`, {
-      cause: error,
-    });
+    // Without a schema, only the server knows that a stub cannot stand.
+    const blamed = hasReason(error, "Invalid") ? stubsBlamedFor(error, stubs, hints) : undefined;
+    if (!blamed) throw error;
+    return carryOut(subject, await decideWithServer(subject, blamed), blamed);
   }
+  return acceptAnswer(subject, planned.body, { ...report, object }, dropped !== undefined);
 }
 
 async function remove(
@@ -172,30 +199,17 @@ async function remove(
   { uid, resourceVersion, ...ref }: DeleteTarget,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const send = client.delete?.bind(client);
-  if (!send)
+  const deleteObject = client.delete?.bind(client);
+  if (!deleteObject)
     throw new DeploywrightError(
       "Unsupported",
       `${describeRef(ref)} must be deleted, but the client has no delete method`,
     );
   try {
     await callHost("delete", ref, () =>
-      send(ref, { uid, resourceVersion, propagation: "Background", ...(signal && { signal }) }),
+      deleteObject(ref, { uid, resourceVersion, propagation: "Background", ...(signal && { signal }) }),
     );
   } catch (error) {
     if (!hasReason(error, "NotFound")) throw error;
   }
-}
-
-/** Right after our write, whatever is not as we declared it is the cluster's doing. */
-function stillDiffering(desired: ObjectInput, stored: KubeObject, options: PlanOptions): string[] {
-  const again = plan(desired, stored, options);
-  return isLeft(again) ? [] : [...again.right.overridden, ...again.right.changes.map(({ path }) => path)];
-}
-
-/** A host built on client-node returns class instances with Dates. */
-function asWire(object: KubeObject): KubeObject {
-  return "attributeTypeMap" in (Object.getPrototypeOf(object)?.constructor ?? {})
-    ? (toWire(object) as KubeObject)
-    : object;
 }

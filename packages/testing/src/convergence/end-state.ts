@@ -1,4 +1,4 @@
-import { isRecordKey, REVISION_ANNOTATION } from "@deploywright/core";
+import { isPlannerKey, REVISION_ANNOTATION } from "@deploywright/core";
 import {
   clone,
   controllerOf,
@@ -62,7 +62,7 @@ export function endStateOf(
       removeAt(object, pattern);
     for (const { pattern = [] } of rules) removeAt(object, pattern);
     // The planner's record holds digests of the very values that are set aside here.
-    const annotations = Object.entries(object.metadata?.annotations ?? {}).filter(([key]) => !isRecordKey(key));
+    const annotations = Object.entries(object.metadata?.annotations ?? {}).filter(([key]) => !isPlannerKey(key));
     object.metadata = { ...object.metadata, annotations: Object.fromEntries(annotations) };
 
     const key = mask(describeRef({ ...stored.metadata, kind: stored.kind }));

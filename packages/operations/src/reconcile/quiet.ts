@@ -1,0 +1,139 @@
+// The server has the last word on what it stores. These steps take its word, so that the next pass sends nothing.
+import {
+  decide,
+  type Decision,
+  type Hints,
+  isDropWarning,
+  offerDropped,
+  type Report,
+  type Review,
+  reviewAnswer,
+  tryImmutable,
+  withAcceptance,
+} from "@deploywright/core";
+import { attempt, DeploywrightError, hasReason, isEmpty, isLeft, type KubeObject, unwrap } from "@deploywright/model";
+import { readObject } from "../port/read.js";
+import { recall, remember } from "./memory.js";
+import { send, tryUpdate } from "./send.js";
+import type { Subject } from "./subject.js";
+
+/** What a reconcile did, and the object as it now is. */
+export type Outcome = Report & { object: KubeObject };
+
+const ACCEPTANCE_ATTEMPTS = 3;
+
+/** Whether the same request would be refused again. */
+const isRefusal = (error: unknown): boolean =>
+  error instanceof DeploywrightError && (!error.retryable || error.reason === "Forbidden");
+
+/** Plans. What looks like an immutable change, but may be a field that the server drops, is first put to the server. */
+export async function decideWithServer(subject: Subject, hints?: Hints): Promise<Decision> {
+  const { client, desired, live, options } = subject;
+  const memory = recall(subject);
+  const decision = attempt(() => decide(desired, live, options, { ...hints, remembered: memory.annotations }));
+  const looksImmutable = isLeft(decision)
+    ? decision.left.reason === "Immutable"
+    : decision.right.plan.action === "recreate";
+  const trial = looksImmutable && live && client.dryRun ? tryImmutable(subject, live, memory.annotations) : undefined;
+  if (!trial) return unwrap(decision);
+
+  const answer = await tryUpdate(subject, trial.body).catch((error: unknown) => {
+    if (hasReason(error, "NotFound")) throw new DeploywrightError("Conflict", error.message, { cause: error });
+    if (!isRefusal(error)) throw error;
+  });
+  if (!answer) return unwrap(decision);
+  const annotations = trial.read(answer);
+  remember(subject, live, { ...memory, annotations });
+  return decide(desired, live, options, { ...hints, remembered: annotations });
+}
+
+/**
+ * Reads the answer to a write. Where the next plan would write again, a second write stores that the answer is accepted.
+ * That one's failure is never the caller's: a later pass tries again.
+ *
+ * @param withheld - The write left out fields that the server once dropped.
+ */
+export async function acceptAnswer(
+  subject: Subject,
+  sent: KubeObject,
+  outcome: Outcome,
+  withheld = false,
+): Promise<Outcome> {
+  const answer = outcome.object;
+  const before = outcome.action === "update" ? subject.live : undefined;
+  const reviewed = attempt(() => reviewAnswer(subject, { before, sent, answer }));
+  if (isLeft(reviewed)) return outcome;
+  const { overridden, warnings, rollout = outcome.rollout, dropped, missing, acceptance } = reviewed.right;
+
+  let object = answer;
+  let mustRemember = acceptance === undefined;
+  try {
+    if (acceptance) object = await storeAcceptance(subject, answer, acceptance);
+  } catch (error) {
+    mustRemember = isRefusal(error);
+  }
+  remember(subject, answer, {
+    annotations: mustRemember && !isEmpty(missing) ? missing : undefined,
+    offered: withheld ? recall(subject, answer).offered : dropped,
+  });
+  const allWarnings = [...new Set([...outcome.warnings, ...warnings])];
+  const accepted = {
+    action: outcome.action,
+    changes: outcome.changes,
+    rollout,
+    overridden,
+    warnings: allWarnings,
+    object,
+  };
+  return withheld && dropped
+    ? ((await offerAgain({ ...subject, live: object }, dropped, accepted)) ?? accepted)
+    : accepted;
+}
+
+/** The digests hold for any later version of the object, so a controller's write in between costs only a read. */
+async function storeAcceptance(
+  subject: Subject,
+  answer: KubeObject,
+  acceptance: NonNullable<Review["acceptance"]>,
+): Promise<KubeObject> {
+  const { client, ref, writing } = subject;
+  let stored = answer;
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await send(subject, "update", withAcceptance(stored, acceptance));
+    } catch (error) {
+      if (attempts === ACCEPTANCE_ATTEMPTS || !hasReason(error, "Conflict")) throw error;
+      const current = await readObject(client, ref, { fresh: true, signal: writing.signal });
+      if (!current || current.metadata.uid !== answer.metadata.uid) throw error;
+      stored = current;
+    }
+  }
+}
+
+/**
+ * Once in each process, sends again what the server dropped, as an upgrade may have made room for it. A client that
+ * can is asked by dry run first. Gives nothing if nothing changed. Its failure is never the caller's.
+ */
+export async function offerAgain(subject: Subject, dropped: string, report: Report): Promise<Outcome | undefined> {
+  const { live } = subject;
+  const memory = recall(subject);
+  if (!live || memory.offered === dropped) return undefined;
+  try {
+    const offer = offerDropped(subject, live, memory.annotations);
+    const preview = offer && (await tryUpdate(subject, offer.body));
+    if (offer && (!preview || offer.read(preview).changes.length > 0)) {
+      const object = await send(subject, "update", offer.body);
+      const { changes, rollout } = offer.read(object);
+      const action = report.action === "none" && changes.length > 0 ? "update" : report.action;
+      // The warnings of dropped fields are those of the new answer.
+      const warnings = report.warnings.filter((warning) => !isDropWarning(warning));
+      const outcome = { action, changes: [...report.changes, ...changes], rollout, overridden: [], warnings, object };
+      const accepted = await acceptAnswer(subject, offer.body, outcome);
+      return { ...accepted, rollout: report.rollout || rollout };
+    }
+  } catch (error) {
+    if (!isRefusal(error)) return undefined;
+  }
+  remember(subject, live, { ...memory, offered: dropped });
+  return undefined;
+}

@@ -57,3 +57,5 @@ export * from "./validation/check.js";
 export * from "./validation/names.js";
 export * from "./catalog/server-rules.js";
 export * from "./kinds/server.js";
+export { guessPlural } from "./catalog/undeclared.js";
+export { patternProblem } from "./crd/patterns.js";

@@ -33,7 +33,7 @@ export function undeclaredKind(name: KindName, unknown: UnknownKind | undefined)
   return Object.assign({}, served, { nameProblem: pathSegmentProblem, served });
 }
 
-function guessPlural(kind: string): string {
+export function guessPlural(kind: string): string {
   const singular = kind.toLowerCase();
   if (/(?:s|x|z|ch|sh)$/.test(singular)) return `${singular}es`;
   return /[^aeiou]y$/.test(singular) ? `${singular.slice(0, -1)}ies` : `${singular}s`;

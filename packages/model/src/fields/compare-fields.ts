@@ -37,7 +37,8 @@ export function compareFields(before: unknown, after: unknown, schema: Schema): 
   for (const [step, old] of oldParts ?? []) {
     if (!newParts?.has(step)) note(step, compareFields(old.value, undefined, old.schema));
   }
-  const isReshaped = before !== null && after !== undefined && (!oldParts || !newParts);
+  // Beside a collection, null is an empty one.
+  const isReshaped = before !== null && after != null && (!oldParts || !newParts);
   return { changed: fieldSet(isReshaped, changed), removed: fieldSet(after === undefined, removed) };
 }
 

@@ -35,7 +35,8 @@ export function jsonPatch(target: JsonObject, operations: readonly JsonObject[])
 
 /** Where the server departs from the RFC: a missing field can be replaced or copied, and it tests equal to null. */
 function perform(document: unknown, { op, path, from, value = null }: JsonObject): unknown {
-  const at = locate(document, path);
+  const isInsert = op === "add" || op === "copy" || op === "move";
+  const at = locate(document, path, isInsert ? 1 : 0);
   if (op === "test") {
     if (at.isReachable && equal(at.value ?? null, value)) return document;
     throw new Error("the value is not the one that it tests for");
@@ -49,8 +50,7 @@ function perform(document: unknown, { op, path, from, value = null }: JsonObject
   if (op !== "add" && op !== "replace" && op !== "remove") throw new Error("its `op` is not one of RFC 6902");
   if (op === "remove" && at.value === undefined) throw new Error("its `path` does not exist");
   const isNewField = op === "replace" && at.isReachable && at.value === undefined;
-  const pointer = op === "add" ? locate(document, path, 1).pointer : at.pointer;
-  const operation = { op: isNewField ? "add" : op, path: pointer, value: clone(value) } as Operation;
+  const operation = { op: isNewField ? "add" : op, path: at.pointer, value: clone(value) } as Operation;
   return applyOperation(document, operation, true).newDocument;
 }
 

@@ -85,7 +85,7 @@ function decodePatched(
   for (const field of ["apiVersion", "kind"] as const) {
     const value = getIn(patched, [field]);
     if (value === kind[field] || (value === undefined && !kind.isCustom)) continue;
-    throw refusal(field === "kind" ? "Invalid" : "BadRequest", subject, "cannot be changed", field);
+    throw refusal("Invalid", subject, "cannot be changed", field);
   }
   try {
     return decode(store, patched, kind, request);

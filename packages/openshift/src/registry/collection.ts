@@ -39,7 +39,11 @@ export interface Collection<T> {
   update<Input extends ObjectInput>(object: Input, options?: WriteOptions): Promise<T>;
   /** Its dependents go too, unless `propagation` says otherwise. */
   delete(name: { namespace: string; name: string }, options?: DeleteOptions): Promise<void>;
-  /** An object that enters the selection is ADDED, and one that leaves it is DELETED. */
+  /**
+   * An object that enters the selection is ADDED, and one that leaves it is DELETED. No server can select by phase, so
+   * such a watch from a resourceVersion first lists at that version. If the host ignores that option, an object's first
+   * event may be MODIFIED in place of ADDED, or a needless DELETED; a cache still ends up right.
+   */
   watch(query?: CollectionQuery & WatchOptions): AsyncIterable<WatchEvent<T>>;
 }
 

@@ -61,6 +61,8 @@ function perform(document: unknown, { op, path, from, value = null }: JsonObject
 function locate(document: unknown, path: unknown, room = 0): { pointer: string; value: unknown; isReachable: boolean } {
   if (typeof path !== "string" || !/^(?:\/|$)/.test(path)) throw new Error("a path must be text that starts with /");
   const tokens = path.split("/");
+  // The library refuses it, in words that would puzzle our caller.
+  if (tokens.includes("__proto__")) throw new Error("a path cannot hold __proto__. Use a merge patch");
   if (tokens.length > LIMITS.depth) throw new Error(`a path may have ${LIMITS.depth} steps`);
   let value = document;
   let isReachable = true;

@@ -40,6 +40,7 @@ export type OptInContractPort = "patch" | "dryRun";
 /**
  * What a valid host may lack. `versions`: uid, resourceVersion and compare-and-swap. `serverRules`: defaults,
  * validation, generation, finalizers, allocations and the like. `history`: listing at a past resourceVersion.
+ * `garbageCollection`: of dependents, which an API server without kube-controller-manager lacks.
  */
 export type ContractFeature = "versions" | "serverRules" | "managedFields" | "history" | "garbageCollection";
 

@@ -3,7 +3,19 @@ import { spawnSync } from "node:child_process";
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
 
-const ALL = ["plan", "get", "controller", "informer", "scale", "store", "events", "test-kit", "import", "bundle"];
+const ALL = [
+  "plan",
+  "catalog",
+  "get",
+  "controller",
+  "informer",
+  "scale",
+  "store",
+  "events",
+  "test-kit",
+  "import",
+  "bundle",
+];
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 const unknown = names.filter((name) => !ALL.includes(name));
 if (unknown.length > 0)

@@ -56,7 +56,9 @@ function readLibraries(): Map<string, Overload[]> {
 function testFor(type: Type): (value: Value) => boolean {
   if (type.name === "dyn" || isVariable(type)) return () => true;
   if (type.name === "list") {
-    const testItem = testFor(type.parameters[0] ?? DYN);
+    const item = type.parameters[0] ?? DYN;
+    if (item.name === "dyn" || isVariable(item)) return isList;
+    const testItem = testFor(item);
     return (value) => isList(value) && (value.length === 0 || testItem(value[0] as Value));
   }
   const kinds = type.name.split("|");

@@ -1,4 +1,4 @@
-import { isObject } from "../object/json.js";
+import { getIn, isObject } from "../object/json.js";
 import { dottedPath } from "../path/path.js";
 import { isMetaField, type JsonSchema, propertyOf } from "./json-schema.js";
 import type { SchemaSite } from "./schema-site.js";
@@ -9,8 +9,15 @@ import { findValueFaults } from "./values.js";
  * compiled. `count` is called for each value that the default expands to.
  */
 export function checkDefault(schema: JsonSchema, site: SchemaSite, count: (steps?: number) => void): void {
-  if (losesFields(schema.default, schema, false, count))
-    return site.invalid("default", "has fields that its schema lacks");
+  const isPruned = losesFields(schema.default, schema, false, count);
+  // The server does not look at these.
+  if (site.isWithin("additionalProperties")) return;
+  if (isPruned) return site.invalid("default", "has fields that its schema lacks");
+  if (schema["x-kubernetes-int-or-string"]) return;
+  if (site.depth === 0 || schema["x-kubernetes-embedded-resource"]) {
+    for (const field of ["apiVersion", "kind"])
+      if (!getIn(schema.default, [field])) site.missing(`default.${field}`, "is required in a whole object");
+  }
   for (const { position, reason, message } of findValueFaults(schema.default, schema, { spend: count }))
     site.report(reason, dottedPath(["default", ...position]), message);
 }

@@ -27,7 +27,7 @@ export function formatCheck(name: string | undefined): Format | undefined {
       creditcard: isCreditCard,
       date: (text) => parseDate(text) !== undefined,
       datetime: isDateTime,
-      duration: (text) => parseSchemaDuration(text) !== undefined,
+      duration: (text) => parseSchemaDuration(text) !== undefined && !/(?<![.\d])[1-9]\d{19}/.test(text),
       email: isEmail,
       hexcolor: like(/^#?(?:[0-9a-f]{3}){1,2}$/i),
       hostname: isHostname,
@@ -83,10 +83,13 @@ const QUOTED = String.raw`"(?:[^\0-\x08\n-\x1f\x7f"\\]|\\.)+"`;
 const ADDRESS = /* @__PURE__ */ new RegExp(String.raw`^(?:${DOT_ATOM}|${QUOTED})@ *(?:${DOT_ATOM}|\[[\d.:a-fA-F]+\])$`);
 const DISPLAY_NAME = /^(?:[^<>[\]:;@\\,"]|"(?:[^"\\]|\\.)*")*$/;
 
-/** One mailbox of RFC 5322: an address, alone or as `Name <address>`, perhaps with a comment after it. */
+/** One mailbox of RFC 5322: an address, alone or as `Name <address>`, perhaps with a comment after it or a group around it. */
 function isEmail(text: string): boolean {
   if (text.length > LONGEST_EMAIL) return false;
-  const mailbox = text.trim().replace(/ *\([^()]*\)$/, "");
+  const mailbox = text
+    .trim()
+    .replace(/^[^":@<]+: *(.*);$/, "$1")
+    .replace(/ *\([^()]*\)$/, "");
   const start = mailbox.lastIndexOf("<");
   if (start === -1 || !mailbox.endsWith(">")) return ADDRESS.test(mailbox);
   return DISPLAY_NAME.test(mailbox.slice(0, start)) && ADDRESS.test(mailbox.slice(start + 1, -1).trimStart());

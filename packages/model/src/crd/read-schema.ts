@@ -224,7 +224,7 @@ export class SchemaReader {
 
   private branches(keyword: string, inputs: readonly unknown[], role: Role): JsonSchema[] {
     // The one way in which a branch may state a type, by itself or as the first of an allOf.
-    const mayBePair = keyword === "anyOf" && (role !== "branch" || this.site.isAt("allOf", 0));
+    const mayBePair = keyword === "anyOf" && (role !== "branch" || this.site.isFirstOfOuterAllOf());
     if (mayBePair && isIntOrStringPair(inputs)) return [PLAIN.get("integer")!, PLAIN.get("string")!];
     return Array.from(inputs, (input, index) => this.child(keyword, index, input, "branch"));
   }

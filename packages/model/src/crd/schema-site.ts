@@ -13,8 +13,15 @@ export class SchemaSite {
     return this.keywords.length;
   }
 
-  isAt(keyword: string, key: string | number): boolean {
-    return this.keywords.at(-1) === keyword && this.keys.at(-1) === key;
+  /** Whether the walk has come through this keyword. */
+  isWithin(keyword: string): boolean {
+    return this.keywords.includes(keyword);
+  }
+
+  /** Whether the node is the first of an allOf that no other junctor holds. */
+  isFirstOfOuterAllOf(): boolean {
+    const outermost = this.keywords.findIndex((keyword) => /^(?:allOf|anyOf|oneOf|not)$/.test(keyword));
+    return outermost === this.depth - 1 && this.keywords[outermost] === "allOf" && this.keys[outermost] === 0;
   }
 
   enter(keyword: string, key?: string | number): void {

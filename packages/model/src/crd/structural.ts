@@ -28,14 +28,12 @@ const STRUCTURE_KEYWORDS = [
 
 /** A node that describes a value. */
 export function checkStructure(schema: JsonSchema, site: SchemaSite): void {
-  const { type, properties, additionalProperties } = schema;
+  const { type } = schema;
+  checkAnyNode(schema, site);
   if (schema[EMBEDDED]) checkEmbedded(schema, site);
   else if (!type && !schema[INT_OR_STRING] && !schema[PRESERVE])
     site.missing("type", `is required, unless the node has ${INT_OR_STRING} or ${PRESERVE}`);
   if (type === "array" && !schema.items) site.missing("items", "is required for an array");
-  if (properties && additionalProperties !== undefined && additionalProperties !== true)
-    site.forbidden("additionalProperties", "cannot stand beside properties");
-  if (schema[PRESERVE] === false) site.invalid(PRESERVE, "must be true, or left out");
   if (schema[INT_OR_STRING]) {
     for (const keyword of [PRESERVE, EMBEDDED] as const)
       if (schema[keyword]) site.invalid(keyword, `cannot stand beside ${INT_OR_STRING}`);
@@ -46,6 +44,12 @@ export function checkStructure(schema: JsonSchema, site: SchemaSite): void {
   }
   if (schema[MAP_KEYS]) site.expect(LIST_TYPE, schema[LIST_TYPE], "map", `beside ${MAP_KEYS}`);
   if (schema[LIST_TYPE] !== undefined) checkListType(schema, site);
+}
+
+function checkAnyNode(schema: JsonSchema, site: SchemaSite): void {
+  if (schema.properties && (schema.additionalProperties ?? true) !== true)
+    site.forbidden("additionalProperties", "cannot stand beside properties");
+  if (schema[PRESERVE] === false) site.invalid(PRESERVE, "must be true, or left out");
 }
 
 function checkEmbedded(schema: JsonSchema, site: SchemaSite): void {
@@ -97,6 +101,7 @@ function checkMapKeys(items: JsonSchema, keys: readonly string[], site: SchemaSi
 export function checkBranch(schema: JsonSchema, site: SchemaSite): void {
   const problem = "is not allowed in allOf, anyOf, oneOf or not. State it outside them";
   for (const keyword of STRUCTURE_KEYWORDS) if (schema[keyword]) site.forbidden(keyword, problem);
+  checkAnyNode(schema, site);
   if (schema.default !== undefined) site.forbidden("default", problem);
   if (schema.properties?.metadata) site.forbidden("properties[metadata]", problem);
 }
@@ -106,7 +111,7 @@ export function isIntOrStringPair(branches: readonly unknown[]): boolean {
   const isOnly = (branch: unknown, type: string): boolean =>
     isObject(branch) &&
     branch.type === type &&
-    Object.keys(branch).every((key) => key === "type" || branch[key] == null);
+    Object.keys(branch).every((key) => key === "type" || (key === PRESERVE ? branch[key] == null : !branch[key]));
   return branches.length === 2 && isOnly(branches[0], "integer") && isOnly(branches[1], "string");
 }
 
@@ -125,7 +130,7 @@ export function checkRoot(schema: JsonSchema, hasStatus: boolean, site: SchemaSi
   // A status write is checked against the schema of status alone, which these would reach past.
   const { minProperties, maxProperties } = schema.bounds ?? {};
   const spanning = [schema.junctors, schema.enum, schema.default, minProperties, maxProperties, schema[MAP_TYPE]];
-  if (hasStatus && (spanning.some((value) => value !== undefined) || schema[EMBEDDED]))
+  if (hasStatus && (spanning.some((value) => value !== undefined) || schema[EMBEDDED] || schema[INT_OR_STRING]))
     site.invalid("", "may have only properties, required and rules at the root, since there is a status subresource");
   checkComplete(schema, schema, "", site);
 }

@@ -167,7 +167,8 @@ class ValueWalk {
   private enum(value: unknown, allowed: readonly unknown[]): void {
     const isScalar = typeof value !== "object";
     this.options.spend(isScalar ? allowed.length >> 4 : allowed.length);
-    // The server matches null with nothing, not even with null.
+    // The server cuts a number to compare it with an integer. It matches null with nothing, not even with null.
+    if (typeof value === "number" && allowed.includes(Math.trunc(value))) return;
     if (isScalar ? allowed.includes(value) : value !== null && allowed.some((option) => equal(option, value))) return;
     const listed = allowed.slice(0, MOST_ENUM_LISTED).map((option) => JSON.stringify(option).slice(0, 100));
     const more = allowed.length > listed.length ? ` and ${allowed.length - listed.length} more` : "";

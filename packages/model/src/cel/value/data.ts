@@ -55,8 +55,21 @@ function stringOf(text: string, format: string | undefined): Value {
   }
 }
 
+/** An item that does not fit its schema, as ratcheting allows, fails only a rule that reads it. */
+function itemsOf(data: readonly unknown[], schema: CelSchema): Value[] {
+  const items: Value[] = [];
+  data.forEach((item, index) => {
+    try {
+      items.push(valueOf(item, schema));
+    } catch {
+      Object.defineProperty(items, index, { enumerable: true, get: () => valueOf(item, schema) });
+    }
+  });
+  return items;
+}
+
 function listOf(data: readonly unknown[], schema: CelSchema): List {
-  const items = data.map((item) => valueOf(item, schema.items ?? {}));
+  const items = itemsOf(data, schema.items ?? {});
   const listType = schema["x-kubernetes-list-type"];
   if (listType !== "set" && listType !== "map") return items;
   const keys = schema["x-kubernetes-list-map-keys"];

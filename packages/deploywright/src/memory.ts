@@ -2,6 +2,9 @@
 export {
   type AdmissionHook,
   type AdmissionRequest,
+  type Conversion,
   createMemoryClient,
   type MemoryClientOptions,
+  type ValidatingHook,
+  type ValidatingRequest,
 } from "@deploywright/store";

@@ -2,7 +2,7 @@ import { type Catalog, DeploywrightError } from "@deploywright/model";
 import type { Clock, ClusterClient, Logger } from "@deploywright/operations";
 import { MemoryBackend } from "./backend/memory-backend.js";
 import { createStoreClient } from "./client.js";
-import type { AdmissionHook } from "./context/hooks.js";
+import type { AdmissionHook, Conversion, ValidatingHook } from "./context/hooks.js";
 
 /** Options of {@link createMemoryClient}. */
 export type MemoryClientOptions = {
@@ -14,6 +14,10 @@ export type MemoryClientOptions = {
   readonly seed?: number;
   /** Mutating webhooks, run in order on each create, update and patch. */
   readonly admission?: readonly AdmissionHook[];
+  /** Validating webhooks, run in order on each write and delete. */
+  readonly validating?: readonly ValidatingHook[];
+  /** Conversion webhooks. Without one, the versions of a custom kind differ only by their schemas. */
+  readonly conversions?: readonly Conversion[];
   /** How many changes to each kind are kept for watches and paged lists. Past it they are Expired. Default 10,000. */
   readonly historyLimit?: number;
   /** Gets the warnings that a server would send, such as for an unknown field. */
@@ -27,6 +31,10 @@ export type MemoryClientOptions = {
  * A custom kind exists undeclared, with any fields and a status subresource, until `catalog` or a stored
  * CustomResourceDefinition says more. Such a CRD is established by the write that stores it, and deleting it deletes its
  * objects. A kind or version that a built-in group lacks is `UnknownKind`.
+ *
+ * Caveats: a bookmark comes after 100 revisions or a minute without an event, once something changes. A few quirks of
+ * kube-apiserver are not copied: a claim's first no-op update keeps its resourceVersion, a terminating Service keeps its
+ * address, and an apply to a custom resource's scale works.
  *
  * @example
  * const client = createMemoryClient({ catalog: unwrap(createCatalog([widgetCrd])) });

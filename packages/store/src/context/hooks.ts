@@ -26,20 +26,31 @@ export type Subresource = "status" | "scale";
 /** Who sends a request. */
 export type User = { readonly name: string; readonly groups?: readonly string[] | undefined };
 
-/** What a {@link ValidatingHook} judges. Its objects are copies, and for either subresource they are the whole object. */
+/** What a {@link ValidatingHook} judges. Its objects are whole, even for a subresource, and are copies at the request's version. */
 export type ValidatingRequest = {
   readonly operation: "CREATE" | "UPDATE" | "DELETE";
   /** As it would be stored. Missing on a delete. */
   readonly object: KubeObject | undefined;
+  /** Missing on a create. */
   readonly oldObject: KubeObject | undefined;
-  readonly subresource: Subresource | undefined;
+  readonly subresource: "status" | "scale" | undefined;
+  /** On a dry run a hook must have no side effect. */
   readonly dryRun: boolean;
-  readonly user: User | undefined;
+  /** Missing for an administrator. */
+  readonly user: { readonly name: string; readonly groups?: readonly string[] | undefined } | undefined;
   /** Sends the caller a warning. */
   readonly warn: (warning: string) => void;
 };
 
-/** A validating admission webhook: it throws to refuse. It runs last before the commit. Garbage collection skips it. */
+/**
+ * A validating admission webhook: it throws to refuse. It sees every write that has passed validation, those to a
+ * subresource too, and every delete but the garbage collector's. It runs again if the write loses a race.
+ *
+ * @example
+ * const protect: ValidatingHook = ({ operation, oldObject }) => {
+ *   if (operation === "DELETE" && oldObject?.metadata.labels?.keep) throw new DeploywrightError("Forbidden", "kept");
+ * };
+ */
 export type ValidatingHook = (request: ValidatingRequest) => void | Promise<void>;
 
 /** A request as RBAC sees it. */
@@ -58,7 +69,10 @@ export type Attributes = {
 /** Whether a request is allowed. It is not asked about one without a user. */
 export type Authorizer = (attributes: Attributes) => boolean | Promise<boolean>;
 
-/** Stands for the conversion webhook of one custom kind. */
+/**
+ * Stands for the conversion webhook of one custom kind, whose CRD must be known. It is called whenever a request names
+ * another version than the one that is stored. What it returns is pruned by that version's schema.
+ */
 export type Conversion = {
   readonly group: string;
   readonly kind: string;

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { type Catalog, DeploywrightError, type ObjectInput, OptionChecker, printable } from "@deploywright/model";
-import type { AdmissionHook } from "@deploywright/store";
+import type { AdmissionHook, Conversion, ValidatingHook } from "@deploywright/store";
 import { createTestClock, type TestClock } from "../clock/test-clock.js";
 import type { PodRule } from "../simulation/kubelet/behavior.js";
 import { simulateWorkloads, type SimulationStep, type WorkloadSimulation } from "../simulation/simulation.js";
@@ -13,8 +13,12 @@ export type TestClusterOptions = {
   readonly objects?: readonly ObjectInput[];
   /** Custom kinds to serve from the start, as if their CRDs had been installed. A CRD among `objects` does the same. */
   readonly catalog?: Catalog;
-  /** Mutating or validating webhooks. */
+  /** Mutating webhooks. One that throws refuses the write. */
   readonly admission?: readonly AdmissionHook[];
+  /** Validating webhooks, run in order on each write and delete. */
+  readonly validating?: readonly ValidatingHook[];
+  /** Conversion webhooks. Without one, the versions of a custom kind differ only by their schemas. */
+  readonly conversions?: readonly Conversion[];
   /** What becomes of each pod. */
   readonly pods?: PodRule;
   /** `false` leaves out the simulated controllers and kubelet, so that the test writes every status. */
@@ -51,9 +55,10 @@ export class Engine {
   private simulatedAt: string | undefined;
   private turns = 0;
 
-  constructor({ admission, catalog, pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 }: TestClusterOptions) {
+  constructor(options: TestClusterOptions) {
+    const { pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 } = options;
     new OptionChecker().atLeast(1, { maxWrites, timeoutMs });
-    this.store = new TestStore(this.clock, { admission, catalog });
+    this.store = new TestStore(this.clock, options);
     this.traffic = new Traffic(maxWrites);
     this.timeoutMs = timeoutMs;
     this.simulation = workloads ? simulateWorkloads(this.store.insideClient(), { clock: this.clock, pods }) : undefined;

@@ -1,5 +1,6 @@
 import { DeploywrightError, OptionChecker } from "@deploywright/model";
 import { ALL_FAULTS, type Fault, isFault } from "../calls/call.js";
+import type { TestClusterClient } from "../calls/test-client.js";
 import { readStartingObjects } from "../cluster/starting-objects.js";
 import { compareEndStates, type EndState, endStateOf, readIgnoreRules } from "./end-state.js";
 import { Run } from "./run.js";
@@ -18,7 +19,7 @@ type Played = { run: Run; end: EndState };
  * from the start for each call and each fault that could befall it. A run fails if it ends in another state, breaks
  * the invariant, or never rests. The same scenario always gives the same result.
  */
-export async function checkConvergence(scenario: ConvergenceScenario): Promise<ConvergenceResult> {
+export async function checkConvergence(scenario: ConvergenceScenario<TestClusterClient>): Promise<ConvergenceResult> {
   checkScenario(scenario);
   const { faults = DEFAULT_FAULTS, pairs = false, maxPairs = 1000, replay } = scenario;
   const objects = readStartingObjects(scenario.objects);
@@ -100,7 +101,7 @@ function assertInjected({ faults, calls }: Run): void {
   throw new DeploywrightError("BadRequest", message, { field: "replay" });
 }
 
-function checkScenario(scenario: ConvergenceScenario): void {
+function checkScenario(scenario: ConvergenceScenario<TestClusterClient>): void {
   const check = new OptionChecker("checkConvergence:");
   const refuse = (field: string, problem: string): never => {
     throw check.error(field, `${problem}.`);

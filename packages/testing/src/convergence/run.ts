@@ -3,7 +3,7 @@ import { hasReason, type KubeObject } from "@deploywright/model";
 import type { Answer, Request } from "@deploywright/store";
 import { type Call, callOf, type Fault } from "../calls/call.js";
 import { FaultyServer } from "../calls/server.js";
-import { createTestClient, type TestClient } from "../calls/test-client.js";
+import { createTestClient, type TestClusterClient } from "../calls/test-client.js";
 import { Driver, hasSettled } from "../cluster/driver.js";
 import { describeError, Engine, notAtRest } from "../cluster/engine.js";
 import { requeueDelay, RETRY_MS } from "../cluster/pass-runner.js";
@@ -19,7 +19,7 @@ const MAX_ERRORS = 10;
 type Problem = { kind: "invariant" | "neverRests"; message: string };
 
 /** One life of the process under test. */
-type Process = { client: TestClient; life: AbortController };
+type Process = { client: TestClusterClient; life: AbortController };
 
 /** One run of a scenario, from its first objects to rest, with some faults. */
 export class Run {
@@ -38,7 +38,7 @@ export class Run {
   private checkedAt = 0;
 
   constructor(
-    private readonly scenario: ConvergenceScenario,
+    private readonly scenario: ConvergenceScenario<TestClusterClient>,
     readonly faults: readonly PlannedFault[],
     /** The faults to find openings for. */
     private readonly wanted: readonly Fault[],

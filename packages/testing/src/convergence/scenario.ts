@@ -3,7 +3,6 @@ import type { TypedPorts } from "@deploywright/operations";
 import type { Call, Fault } from "../calls/call.js";
 import type { TestClient } from "../calls/test-client.js";
 import type { TestClusterOptions } from "../cluster/engine.js";
-import type { Pass } from "../cluster/pass-runner.js";
 
 /** One fault in a run. Calls are numbered from 1, across passes. */
 export type PlannedFault = { readonly call: number; readonly fault: Fault };
@@ -17,14 +16,14 @@ export interface ClusterReader extends Pick<TypedPorts, "get" | "list"> {
 /** A part of the end state that may differ: a path in every object, a path in some, or without `path` whole objects. */
 export type IgnoreRule = string | { readonly kind: string; readonly name?: string; readonly path?: string };
 
-/** What {@link checkConvergence} tries. */
-export type ConvergenceScenario = TestClusterOptions & {
-  /** One pass of the logic under test. After a crash it is given a new client. */
-  readonly reconcile: Pass;
+/** What {@link checkConvergence} tries. For logic that patches or dry-runs, `Client` is `TestClusterClient`. */
+export type ConvergenceScenario<Client extends TestClient = TestClient> = TestClusterOptions & {
+  /** One pass of the logic under test. It may resolve to `{ requeueAfterMs }`. After a crash it gets a new client. */
+  readonly reconcile: (client: Client) => unknown;
   /** What must hold after every change. It throws, or returns false, if it does not. */
   readonly invariant?: (cluster: ClusterReader) => unknown;
   /** What others do to the cluster, such as an edit or a delete. Each step runs, without faults, once all is at rest. */
-  readonly steps?: readonly ((client: TestClient) => unknown)[];
+  readonly steps?: readonly ((client: Client) => unknown)[];
   /** The faults to try. Default: all but `serverError`. */
   readonly faults?: readonly Fault[];
   /** Also try a second fault after each first one that did no harm. */

@@ -20,6 +20,7 @@ import {
   createApiServer,
   type EveryPort,
   type GetRequest,
+  type Hooks,
   type ListRequest,
   MemoryBackend,
   objectKey,
@@ -42,18 +43,15 @@ class CountingBackend extends MemoryBackend {
   }
 }
 
-export type TestStoreOptions = {
-  readonly admission?: readonly AdmissionHook[] | undefined;
-  readonly catalog?: Catalog | undefined;
-};
+export type TestStoreOptions = Omit<Hooks, "authorize"> & { readonly catalog?: Catalog | undefined };
 
 /** The memory store, with what a test needs beyond the ports: repeatable identities, the past, and every object. */
 export class TestStore implements ApiServer {
   /** An administrator's. */
   readonly client: EveryPort = portsOver(this);
   readonly admission: AdmissionHook[];
-  readonly validating: ValidatingHook[] = [];
-  readonly conversions: Conversion[] = [];
+  readonly validating: ValidatingHook[];
+  readonly conversions: Conversion[];
   /** Judges the requests that have a user. */
   authorize: Authorizer | undefined;
   /** The uid of every object that has existed. */
@@ -65,9 +63,11 @@ export class TestStore implements ApiServer {
 
   constructor(
     private readonly clock: Clock,
-    { admission = [], catalog }: TestStoreOptions = {},
+    { admission = [], validating = [], conversions = [], catalog }: TestStoreOptions = {},
   ) {
     this.admission = [...admission];
+    this.validating = [...validating];
+    this.conversions = [...conversions];
     this.server = createApiServer(this.backend, {
       admission: this.admission,
       validating: this.validating,

@@ -26,6 +26,13 @@ export function statusAfter(
   return equal(status, before) ? undefined : status;
 }
 
+/** The status less its condition of this type, or undefined if it has none. */
+export function statusWithoutCondition(live: unknown, type: string): JsonObject | undefined {
+  if (!isObject(live) || !Array.isArray(live.conditions)) return undefined;
+  const conditions = (live.conditions as Condition[]).filter((condition) => condition.type !== type);
+  return conditions.length === live.conditions.length ? undefined : { ...live, conditions };
+}
+
 /** Many kinds store neither an empty message nor a generation, and offering those again must not count as a change. */
 function saysTheSame(old: Condition | undefined, next: Condition, input: ConditionInput): boolean {
   if (old === undefined || old === next) return old === next;

@@ -9,13 +9,14 @@ import {
   refOf,
   REPLICATION_CONTROLLER,
 } from "@deploywright/model";
-import { onAbort, type Ports } from "@deploywright/operations";
+import type { Ports } from "@deploywright/operations";
 import {
   type Controller,
   type ControllerOptions,
   createController,
   type ObjectKey,
-  termBySignal,
+  runControllers,
+  type LeaderTerm,
   type WatchedKind,
 } from "@deploywright/runtime";
 import type { PassResult } from "../operations/carry-out.js";
@@ -147,18 +148,7 @@ export function createDeploymentConfigControllers(options: DeploymentConfigContr
  * stop too, and it rejects. Never run them against OpenShift, whose own controllers would fight them.
  */
 export async function runDeploymentConfigControllers(
-  options: DeploymentConfigControllerOptions & { readonly signal: AbortSignal },
+  options: DeploymentConfigControllerOptions & { readonly signal: AbortSignal; readonly term?: LeaderTerm },
 ): Promise<void> {
-  const { signal } = options;
-  const controllers = createDeploymentConfigControllers(options);
-  const stopping = new AbortController();
-  // Under an elector, the controllers must still be cut off when its lease is lost.
-  const term = termBySignal.get(signal);
-  if (term) termBySignal.set(stopping.signal, term);
-  const detach = onAbort(signal, () => stopping.abort(signal.reason));
-  const results = await Promise.allSettled(
-    controllers.map((controller) => controller.run(stopping.signal).finally(() => stopping.abort(signal.reason))),
-  );
-  detach();
-  for (const result of results) if (result.status === "rejected") throw result.reason;
+  await runControllers(createDeploymentConfigControllers(options), options.signal, options.term);
 }

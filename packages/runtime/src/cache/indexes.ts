@@ -1,7 +1,7 @@
 import { DeploywrightError, type KubeObject, quote } from "@deploywright/model";
-import { copyOut } from "./compact.js";
+import { copyOut } from "./copy.js";
 import { keyOf, parseKey } from "./key.js";
-import type { CacheChange, ObjectCache } from "./object-cache.js";
+import type { CacheChange, Watched } from "./store.js";
 
 /** Named functions that each give the values under which `byIndex` finds an object. */
 export type Indexers<T> = Readonly<Record<string, (object: T) => readonly string[] | string | undefined>>;
@@ -20,15 +20,15 @@ type Index<T> = { indexer: Indexers<T>[string]; keysByValue: Map<string, Set<str
 
 /** One user's indexes over a cache that others may share. */
 export class IndexedView<T> {
-  private cache: ObjectCache | undefined;
+  private cache: Watched | undefined;
   private readonly indexes = new Map<string, Index<T>>();
 
   readonly reader: CacheReader<T> = {
     get: (key) => {
-      const object = this.cache?.watched(key);
-      return object && copyOut<T>(object);
+      const object = this.cache?.get(key);
+      return object === undefined ? undefined : copyOut<T>(object);
     },
-    list: (namespace) => this.cache?.all(namespace).map(copyOut<T>) ?? [],
+    list: (namespace) => this.cache?.list(namespace).map(copyOut<T>) ?? [],
     byIndex: (name, value) => {
       const index = this.indexes.get(name);
       if (index === undefined) {
@@ -48,13 +48,13 @@ export class IndexedView<T> {
   }
 
   /** Starts over on this cache. The caller then passes on each of its changes. */
-  attach(cache: ObjectCache): void {
+  attach(cache: Watched): void {
     this.cache = cache;
     for (const { keysByValue, values } of this.indexes.values()) {
       keysByValue.clear();
       values.clear();
     }
-    if (this.indexes.size > 0) for (const object of cache.all()) this.update({ type: "ADDED", object });
+    if (this.indexes.size > 0) for (const object of cache.list()) this.update({ type: "ADDED", object });
   }
 
   update({ type, object }: CacheChange): void {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import type { KubeObject, ObjectMeta } from "deploywright";
-import { ObjectCache } from "./object-cache.js";
+import { MUTATION_LIMIT, ObjectCache } from "./object-cache.js";
 
 const key = { namespace: "n", name: "a" };
 const at = (version: number | string, more: Partial<ObjectMeta> = {}): KubeObject => ({
@@ -9,9 +9,15 @@ const at = (version: number | string, more: Partial<ObjectMeta> = {}): KubeObjec
   metadata: { ...key, uid: "u1", resourceVersion: String(version), ...more },
 });
 
-function cacheOf(items: KubeObject[], version: string, labelSelector?: string) {
+/** Undefined where the server must be asked. */
+function listed(cache: ObjectCache, controlledBy?: string) {
+  const { objects, complete } = cache.list(undefined, controlledBy);
+  return complete ? objects : undefined;
+}
+
+function cacheOf(items: KubeObject[], version: string, selectors: object = {}) {
   const changes: string[] = [];
-  const cache = new ObjectCache({ apiVersion: "v1", kind: "ConfigMap", labelSelector }, ({ type, object }) =>
+  const cache = new ObjectCache({ apiVersion: "v1", kind: "ConfigMap", ...selectors }, ({ type, object }) =>
     changes.push(`${type} ${object.metadata.name} ${object.metadata.uid}`),
   );
   cache.beginList()(items, version);
@@ -37,6 +43,12 @@ describe("a relist", () => {
     expect(version()).toBe("9");
   });
 
+  test("reports other content under a version that a restored server has used again", () => {
+    const { cache, changes } = cacheOf([at(5)], "5");
+    cache.beginList()([at(5, { labels: { after: "restore" } })], "5");
+    expect(changes).toEqual(["MODIFIED a u1"]);
+  });
+
   test("drops earlier writes when the server has gone back to a backup", () => {
     const { cache, version } = cacheOf([at(50)], "50");
     cache.noteWritten(at(60));
@@ -49,34 +61,41 @@ describe("our own write", () => {
   test("hides older events, and gives way to newer ones", () => {
     const { cache, version } = cacheOf([at(8)], "8");
     cache.noteWritten(at(10));
-    cache.apply({ type: "MODIFIED", object: at(9) });
-    expect([version(), cache.list()]).toEqual(["10", [at(10)]]);
-    cache.apply({ type: "MODIFIED", object: at(11) });
+    cache.apply("MODIFIED", at(9));
+    expect([version(), listed(cache)]).toEqual(["10", [at(10)]]);
+    cache.apply("MODIFIED", at(11));
     expect(version()).toBe("11");
   });
 
   test("is ignored when the watch passed it before its answer came", () => {
     const { cache, version } = cacheOf([], "1");
-    cache.apply({ type: "ADDED", object: at(2) });
-    cache.apply({ type: "DELETED", object: at(3) });
+    cache.apply("ADDED", at(2));
+    cache.apply("DELETED", at(3));
     cache.noteWritten(at(2));
-    expect([version(), cache.list()]).toEqual([undefined, []]);
+    expect([version(), listed(cache)]).toEqual([undefined, []]);
   });
 
-  test("leaves lists to the server under a selector, until the watch passes it", () => {
-    const { cache, version } = cacheOf([], "1", "app=web");
+  test("leaves lists to the server under a field selector, until the watch passes it", () => {
+    const { cache, version } = cacheOf([], "1", { fieldSelector: "type=web" });
     cache.noteWritten(at(2));
-    expect([version(), cache.list()]).toEqual([undefined, undefined]);
-    cache.apply({ type: "BOOKMARK", object: at(2) });
-    expect(cache.list()).toEqual([]);
+    expect([version(), listed(cache)]).toEqual([undefined, undefined]);
+    cache.apply("BOOKMARK", at(2));
+    expect(listed(cache)).toEqual([]);
+  });
+
+  test("shows under a label selector only if it matches", () => {
+    const { cache } = cacheOf([], "1", { labelSelector: "app=web" });
+    const inside = at(2, { name: "inside", labels: { app: "web" } });
+    for (const object of [inside, at(3)]) cache.noteWritten(object);
+    expect([cache.get(inside.metadata), cache.get(key), listed(cache)]).toEqual([inside, undefined, [inside]]);
   });
 
   test("leaves reads to the server until the watch shows it, when versions have no order", () => {
     const { cache, version } = cacheOf([at("x")], "x");
     cache.noteWritten(at("z"));
-    cache.apply({ type: "MODIFIED", object: at("y") });
+    cache.apply("MODIFIED", at("y"));
     expect(version()).toBeUndefined();
-    cache.apply({ type: "MODIFIED", object: at("z") });
+    cache.apply("MODIFIED", at("z"));
     expect(version()).toBe("z");
   });
 
@@ -92,9 +111,9 @@ describe("our own delete", () => {
   test("hides the object until the watch shows it terminating", () => {
     const { cache, version } = cacheOf([at(1)], "1");
     cache.noteDeleted(key, "u1", false);
-    cache.apply({ type: "MODIFIED", object: at(2) });
-    expect([version(), cache.list()]).toEqual([undefined, undefined]);
-    cache.apply({ type: "MODIFIED", object: at(3, { deletionTimestamp: "2030-01-01T00:00:00Z" }) });
+    cache.apply("MODIFIED", at(2));
+    expect([version(), listed(cache)]).toEqual([undefined, undefined]);
+    cache.apply("MODIFIED", at(3, { deletionTimestamp: "2030-01-01T00:00:00Z" }));
     expect(version()).toBe("3");
   });
 
@@ -102,18 +121,37 @@ describe("our own delete", () => {
     const { cache, version } = cacheOf([], "1");
     cache.noteWritten(at(2));
     cache.noteDeleted(key, "u1", false);
-    cache.apply({ type: "ADDED", object: at(2) });
+    cache.apply("ADDED", at(2));
     expect(version()).toBeUndefined();
-    cache.apply({ type: "DELETED", object: at(3) });
-    expect(cache.list()).toEqual([]);
+    cache.apply("DELETED", at(3));
+    expect(listed(cache)).toEqual([]);
   });
 
   test("of an object that we never saw does not hide a later one of that name for good", () => {
     const { cache, version } = cacheOf([], "1");
     cache.noteDeleted(key, undefined, false);
-    cache.apply({ type: "ADDED", object: at(5) });
-    expect([cache.isDeleting(key), cache.list()]).toEqual([false, undefined]);
+    cache.apply("ADDED", at(5));
+    expect([cache.isDeleting(key), listed(cache)]).toEqual([false, undefined]);
     cache.noteRead(key, at(5), undefined);
     expect(version()).toBe("5");
   });
+});
+
+test("deletes that no event will ever settle do not pile up", () => {
+  const { cache } = cacheOf([], "1");
+  for (let i = 0; i < 3 * MUTATION_LIMIT; i++) cache.noteDeleted({ name: `never-${i}` }, undefined, false);
+  expect(cache.pending).toBeLessThanOrEqual(MUTATION_LIMIT);
+});
+
+test("one controller's objects follow changes of hands and our own writes, whatever is pending for another", () => {
+  const child = (name: string, uid: string, version: number) =>
+    at(version, { name, ownerReferences: [{ apiVersion: "v1", kind: "Pod", name: uid, uid, controller: true }] });
+  const { cache } = cacheOf([child("a", "x", 1), child("b", "y", 2), child("c", "y", 3)], "3");
+  const names = (uid: string) => listed(cache, uid)?.map(({ metadata }) => metadata.name);
+  expect([names("x"), names("y")]).toEqual([["a"], ["b", "c"]]);
+  cache.apply("MODIFIED", child("b", "x", 4));
+  cache.noteWritten(child("d", "x", 5));
+  cache.noteWritten(child("a", "z", 6));
+  cache.noteDeleted({ namespace: "n", name: "c" }, "u1", false);
+  expect([names("x"), names("y"), names("z")]).toEqual([["b", "d"], undefined, ["a"]]);
 });

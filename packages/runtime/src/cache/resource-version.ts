@@ -10,3 +10,8 @@ export function isAtLeast(a: string | undefined, b: string | undefined): boolean
   if (!DECIMAL.test(a) || !DECIMAL.test(b)) return undefined;
   return a.length === b.length ? a > b : a.length > b.length;
 }
+
+/** Whether version `a` is known to be older than `b`. */
+export function isOlder(a: string | undefined, b: string | undefined): boolean {
+  return isAtLeast(a, b) === false;
+}

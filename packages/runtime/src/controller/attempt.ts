@@ -1,14 +1,18 @@
 import { setMaxListeners } from "node:events";
-import type { Term } from "../leader/term.js";
+import { DeploywrightError, hasReason } from "@deploywright/model";
+import { checkedController } from "@deploywright/operations";
+import type { LeaderTerm } from "../leader/term.js";
 
 /** A signal that is made when first asked for: one costs more than a whole reconcile that changes nothing. */
 class LazySignal {
   private controller: AbortController | undefined;
   ended: { reason: unknown } | undefined;
 
+  constructor(private readonly attempt: Attempt) {}
+
   get signal(): AbortSignal {
     if (this.controller === undefined) {
-      this.controller = new AbortController();
+      this.controller = checkedController(() => this.attempt.check());
       setMaxListeners(0, this.controller.signal);
       if (this.ended) this.controller.abort(this.ended.reason);
     }
@@ -23,15 +27,19 @@ class LazySignal {
 
 /**
  * One run of one reconcile, and the two ways to stop it. At shutdown it is asked to end, and its client goes on
- * working so that it can. After a timeout or the loss of leadership, it is cut off.
+ * working so that it can. After a timeout or the end of the term, it is cut off.
  */
 export class Attempt {
-  readonly asked = new LazySignal();
-  readonly cutOff = new LazySignal();
+  readonly asked = new LazySignal(this);
+  readonly cutOff = new LazySignal(this);
+  /** Whether its reconcile has returned. Its client goes on working for whatever that left running. */
+  ended = false;
+  /** The reasons of the host's errors. */
+  private refusals: Set<string> | undefined;
 
   constructor(
     readonly key: string,
-    private readonly term: Term | undefined,
+    private readonly term: LeaderTerm | undefined,
   ) {}
 
   stop(reason: unknown): void {
@@ -41,7 +49,26 @@ export class Attempt {
 
   /** Throws once it is cut off. */
   check(): void {
-    this.term?.check();
+    this.term?.signal.throwIfAborted();
     if (this.cutOff.ended) throw this.cutOff.ended.reason;
   }
+
+  /** Hears of each error from the host. */
+  noteError(error: unknown): void {
+    if (error instanceof DeploywrightError) (this.refusals ??= new Set()).add(error.reason);
+  }
+
+  /**
+   * Whether an error that calls itself final can end with no change to our input. A server's can: policies, webhooks,
+   * schemas and gateways change, and answer with any code. So can one about an object that is in the way.
+   */
+  canOutlast(error: unknown): boolean {
+    if (!isFinal(error)) return false;
+    // `reconcileAll` reports the failures of a set as one.
+    const parts: unknown[] = error.cause instanceof AggregateError ? error.cause.errors : [];
+    const isPassing = (part: unknown): boolean => hasReason(part, "NotOwned", "Immutable", ...(this.refusals ?? []));
+    return isPassing(error) || parts.some(isPassing);
+  }
 }
+
+const isFinal = (error: unknown): error is DeploywrightError => error instanceof DeploywrightError && !error.retryable;

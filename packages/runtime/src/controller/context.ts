@@ -1,7 +1,7 @@
+import type { Query } from "@deploywright/model";
 import type { Clock, Logger } from "@deploywright/operations";
-import type { EventLog } from "../event/recorder.js";
 import type { Attempt } from "./attempt.js";
-import type { ControllerClient } from "./cached-client.js";
+import type { ControllerClient } from "./client.js";
 import type { ReconcileContext } from "./options.js";
 
 /** A {@link ReconcileContext} whose signal is made only if it is read. Every field is its own, so it can be spread. */
@@ -17,17 +17,16 @@ export class Context implements ReconcileContext {
   readonly #attempt: Attempt;
   declare readonly signal: AbortSignal;
   readonly clock: Clock;
-  readonly recordEvent: ReconcileContext["recordEvent"];
 
   constructor(
     attempt: Attempt,
     readonly client: ControllerClient,
     readonly logger: Logger,
-    events: EventLog,
+    readonly recordEvent: ReconcileContext["recordEvent"],
+    readonly missingKinds: readonly Query[] | undefined,
   ) {
     this.#attempt = attempt;
     this.clock = client.clock;
-    this.recordEvent = (object, event, options) => events.record(client, object, event, options);
     Object.defineProperty(this, "signal", Context.#signal);
   }
 }

@@ -1,166 +1,264 @@
 import { isStatusOnlyChange } from "@deploywright/core";
-import { controllerOf, groupOf, type KubeObject, type Query, type Ref } from "@deploywright/model";
+import {
+  type Catalog,
+  catalogOrBuiltIn,
+  controllerOf,
+  type DeploywrightError,
+  groupOf,
+  type KubeObject,
+  type Query,
+  type Ref,
+  servedKindIn,
+} from "@deploywright/model";
 import type { Clock } from "@deploywright/operations";
-import { copyOut } from "../cache/compact.js";
 import { IndexedView } from "../cache/indexes.js";
 import { keyOf, type ObjectKey } from "../cache/key.js";
-import { describeQuery, type Mirror, type MirrorListener } from "../cache/mirror.js";
-import { type CacheChange, isSelective } from "../cache/object-cache.js";
-import { covers, subscribe, type Subscription } from "../cache/shared-mirrors.js";
+import { isSelective } from "../cache/object-cache.js";
+import type { CacheChange } from "../cache/store.js";
+import type { Priority } from "../queue/line.js";
+import { covers, describeQuery, isSameKind, type WatchQuery } from "../watch/query.js";
+import type { Reflector, ReflectorListener, WatchFailure, WatchHost } from "../watch/reflector.js";
+import { subscribe } from "../watch/shared-reflectors.js";
+import { WatchGroup } from "../watch/watch-group.js";
 import type { Attempt } from "./attempt.js";
-import type { ClientHost } from "./cached-client.js";
+import type { ClientHost, Subject } from "./caller.js";
+import { FieldManagers } from "./field-managers.js";
+import { Mapper } from "./mapper.js";
 import type { ControllerOptions, WatchedKind } from "./options.js";
+import { OwnWrites } from "./own-writes.js";
 import type { Reporter } from "./reporter.js";
 import { Sources } from "./sources.js";
+import { Strays } from "./strays.js";
+
+type Rule = { readonly skipStatusChanges?: boolean };
 
 /** The watches of one run of a controller, and the rules by which their changes wake its objects. */
 export class Session<T> implements ClientHost {
   readonly client: ControllerOptions["client"];
-  readonly name: string;
-  readonly primary: Mirror;
+  readonly catalog: Catalog | undefined;
+  readonly managers: FieldManagers;
+  readonly ownWrites = new OwnWrites();
+  readonly primary: WatchGroup;
   readonly sources: Sources;
+  readonly strays: Strays | undefined;
   /** Whether every declared watch has its first list. Until then nothing is woken; then everything is. */
   synced = false;
-  /** Calls of `map` that have yet to resolve. */
-  mapping = 0;
+  missingKinds: Query[] | undefined;
   private closed = false;
-  private readonly declared: Mirror[] = [];
-  private readonly subscriptions = new Set<Subscription>();
+  private readonly watchHost: WatchHost;
+  private readonly groups: WatchGroup[] = [];
+  /** Those without selectors come first: they can answer more. */
+  private readonly declared: Reflector[] = [];
+  private readonly clusterScoped: Subject[] = [];
+  private readonly mappers: Mapper<T>[] = [];
+  private readonly changedBeforeSync = new Set<string>();
   private readonly view: IndexedView<T>;
 
   constructor(
     private readonly options: ControllerOptions<T>,
     readonly clock: Clock,
     private readonly reporter: Reporter,
-    private readonly events: { wake(key: string): void; fatal(error: unknown): void },
+    private readonly events: { add(key: string, priority?: Priority): void; fatal(error: unknown): void },
   ) {
     this.client = options.client;
-    this.name = options.name;
-    this.view = new IndexedView(options.indexes, (error, index) => reporter.callbackFailed(error, `Index ${index}`));
-    this.primary = this.declare(options.for, (change) => this.onOwnChange(change));
-    this.view.attach(this.primary.cache);
+    this.catalog = options.catalog;
+    this.managers = new FieldManagers(options.name, options.for);
+    this.watchHost = { client: options.client, clock, random: options.random ?? Math.random };
+    this.view = new IndexedView(options.indexes, (error, index, object) =>
+      reporter.callbackFailed(error, `Index ${index}`, object),
+    );
+    this.primary = this.declare(options.for as WatchQuery, (change, isInitial) => this.onOwnChange(change, isInitial));
+    this.view.attach(this.primary);
     for (const owned of options.owns ?? []) {
-      const query = { ...owned, namespace: owned.namespace ?? options.for.namespace };
-      this.declare(query, (change) => this.fanOut(change, owned, (child) => this.wakeOwner(child)));
+      const { namespace, namespaces } = (owned.namespace ?? owned.namespaces) === undefined ? options.for : owned;
+      this.declareRelated({ ...owned, namespace, namespaces }, owned, (child, cause) => this.wakeOwner(child, cause));
     }
-    for (const watch of options.watches ?? []) {
-      this.declare(watch.query, (change) => this.fanOut(change, watch, (object) => this.wakeMapped(watch, object)));
-    }
+    for (const watch of options.watches ?? []) this.declareMapped(watch);
     this.sources = new Sources({
-      queryFor: (source) => this.queryFor(source),
-      subscribe: (query, listener) => this.subscribe(query, listener),
-      wake: (key) => events.wake(key),
+      declared: this.declared,
+      subscribe: (spec, listener) => subscribe(this.watchHost, spec, this.reporting(listener)),
+      wake: (key, cause) => this.add(key, cause),
     });
-    this.checkSynced();
+    this.strays = isSelective(options.for) ? this.watchStrays() : undefined;
+    this.onSynced();
   }
 
-  mirrors(): Mirror[] {
-    return [...new Set([...this.declared, ...this.sources.mirrors()])];
+  /** Whether every watch is open, and every change has been passed on. */
+  get resting(): boolean {
+    return (
+      [...this.declared, ...this.sources.reflectors].every(({ resting }) => resting) &&
+      (this.strays?.reflectors ?? []).every((reflector) => reflector.resting || reflector.error !== undefined) &&
+      this.mappers.every(({ pending }) => pending === 0)
+    );
   }
 
-  mirrorsFor(subject: Omit<Ref, "name">): Mirror[] {
+  get watchErrors(): DeploywrightError[] {
+    const forStrays = this.strays?.size ? this.strays.reflectors : [];
+    return [...new Set([...this.declared, ...this.sources.reflectors, ...forStrays])].flatMap(
+      ({ error }) => error ?? [],
+    );
+  }
+
+  scoped<S extends Subject>(subject: S): S {
+    const isIdle = subject.namespace && this.clusterScoped.some((kind) => isSameKind(kind, subject));
+    return isIdle ? { ...subject, namespace: undefined } : subject;
+  }
+
+  readableFor(subject: Subject): Reflector[] {
     if (this.closed) return [];
-    const mirrors = this.declared.filter(({ query }) => covers(query, subject));
-    const forSources = this.sources.mirrorFor(subject);
-    // Ahead of those with selectors, so that a source is read from the same cache whose changes wake its owners.
-    return forSources?.synced && !mirrors.includes(forSources) ? [forSources, ...mirrors] : mirrors;
+    // A kind that the catalog lacks may ignore the namespace. Only the server can say.
+    const isReadable = ({ query, spec, cache }: Reflector): boolean =>
+      covers(query, subject) && spec.transform === undefined && !(subject.namespace && cache.watched.isClusterScoped);
+    const reflectors = this.declared.filter(isReadable);
+    const forSources = this.sources.reflectorFor(subject);
+    // First, so that a source is read from the same cache whose changes wake its owners.
+    return forSources?.synced && !reflectors.includes(forSources) ? [forSources, ...reflectors] : reflectors;
+  }
+
+  declaredFor(subject: Subject): Reflector[] {
+    return this.declared.filter(({ query }) => isSameKind(query, subject));
   }
 
   followSource(source: Ref, attempt: Attempt): Promise<void> | undefined {
     return this.closed ? undefined : this.sources.follow(source, attempt);
   }
 
+  readonly claimFinalizer = (finalizer: string): string | undefined => {
+    if (this.strays === undefined) return undefined;
+    if (!this.closed) this.strays.claim(finalizer);
+    return this.managers.selecting;
+  };
+
+  readonly onWarnings = (ref: Ref, warnings: readonly string[]): void => this.reporter.planWarned(ref, warnings);
+
   /** Queues the object, if it is one of ours. One that the watch has yet to show is queued when it does. */
-  wake(key: ObjectKey): void {
-    if (!this.synced || this.closed) return;
+  wake(key: ObjectKey, cause?: CacheChange): void {
     // A cluster-scoped object owns children in any namespace.
-    const object = this.primary.cache.watched(key) ?? this.primary.cache.watched({ name: key.name });
-    if (object !== undefined) this.events.wake(keyOf(object.metadata));
+    const object = this.primary.get(key) ?? this.primary.get({ name: key.name });
+    if (object !== undefined) this.add(keyOf(object.metadata), cause);
+    else if (this.strays?.has(keyOf(key))) this.add(keyOf(key), cause);
   }
 
+  /** Queues every object, behind those that changed. */
   wakeAll(): void {
-    if (this.synced) for (const { metadata } of this.primary.cache.all()) this.events.wake(keyOf(metadata));
+    if (!this.synced || this.closed) return;
+    for (const object of this.primary.list())
+      if (this.admitsOwn({ type: "ADDED", object })) this.events.add(keyOf(object.metadata), "low");
   }
 
   close(): void {
     this.closed = true;
-    for (const subscription of this.subscriptions) subscription.release();
+    for (const group of this.groups) group.release();
+    for (const part of [this.sources, this.strays, ...this.mappers]) part?.close();
   }
 
-  private declare(query: Query, onChange: (change: CacheChange) => void): Mirror {
-    const { mirror } = this.subscribe(query, {
-      onChange,
-      onSynced: () => this.checkSynced(),
-      onOutage: ({ error, fatal }) => fatal && this.events.fatal(error),
+  private add(key: string, cause?: CacheChange): void {
+    if (this.closed) return;
+    if (!this.synced) this.changedBeforeSync.add(key);
+    else if (cause === undefined || this.ownWrites.wakes(key, cause)) this.events.add(key);
+  }
+
+  private declare(given: WatchQuery, onChange: ReflectorListener["onChange"]): WatchGroup {
+    const isClusterScoped =
+      servedKindIn(catalogOrBuiltIn(this.catalog), given.apiVersion, given.kind).namespaced === false;
+    if (isClusterScoped) this.clusterScoped.push(given);
+    const query = isClusterScoped ? { ...given, namespace: undefined, namespaces: undefined } : given;
+    const onFailure = ({ error, fatal }: WatchFailure): void => (fatal ? this.events.fatal(error) : undefined);
+    const group = new WatchGroup(
+      this.watchHost,
+      query,
+      this.reporting({ onChange, onSynced: this.onSynced, onFailure }),
+    );
+    this.groups.push(group);
+    for (const reflector of group.reflectors)
+      if (!this.declared.includes(reflector)) this.declared[isSelective(query) ? "push" : "unshift"](reflector);
+    return group;
+  }
+
+  /** Watches a kind whose changes wake others, through both the old state and the new. */
+  private declareRelated(query: WatchQuery, rule: Rule, wake: (object: KubeObject, cause: CacheChange) => void): void {
+    const group = this.declare(query, (change) => {
+      if (!this.synced || isSkipped(change, rule) || !group.admits(change)) return;
+      if (change.previous !== undefined) wake(change.previous, change);
+      wake(change.object, change);
     });
-    if (!this.declared.includes(mirror)) this.declared[isSelective(query) ? "push" : "unshift"](mirror);
-    return mirror;
   }
 
-  private subscribe(query: Query, listener: MirrorListener): Subscription {
-    const inner = subscribe(this.client, query, this.clock, {
+  private declareMapped(watch: WatchedKind<T>): void {
+    const query = { ...watch.query, optional: watch.query.optional ?? watch.optional };
+    const mapper = new Mapper(watch, {
+      clock: this.clock,
+      reconciled: this.view.reader,
+      wake: (key, cause) => this.wake(key, cause),
+      onError: (error, object) => this.reporter.callbackFailed(error, `The map of ${describeQuery(query)}`, object),
+    });
+    this.mappers.push(mapper);
+    this.declareRelated(query, watch, (object, cause) => {
+      if (watch.map !== undefined) void mapper.map(object, cause);
+    });
+  }
+
+  private watchStrays(): Strays {
+    return new Strays({
+      primary: this.primary,
+      managers: this.managers,
+      watch: (query, listener) =>
+        new WatchGroup(this.watchHost, query, this.reporting({ ...listener, onFailure() {} })),
+      wake: (key) => this.add(key),
+    });
+  }
+
+  private reporting(listener: Omit<ReflectorListener, "onObjectError">): ReflectorListener {
+    return {
       ...listener,
-      onOutage: (outage) => {
-        this.reporter.watchFailed(outage);
-        listener.onOutage?.(outage);
+      onFailure: (failure) => {
+        this.reporter.watchFailed(failure);
+        listener.onFailure(failure);
       },
-    });
-    this.subscriptions.add(inner);
-    const release = (): void => {
-      this.subscriptions.delete(inner);
-      inner.release();
+      onObjectError: (error, what, object) => this.reporter.callbackFailed(error, what, object),
     };
-    return { mirror: inner.mirror, release };
   }
 
-  private checkSynced(): void {
-    if (this.synced || !this.declared.every((mirror) => mirror.synced)) return;
+  private readonly onSynced = (): void => {
+    if (!this.groups.every(({ synced }) => synced)) return;
+    const missing = this.groups.filter((group) => group.missing).map(({ query }) => query);
+    this.reporter.kindsChanged(this.missingKinds ?? [], missing);
+    this.missingKinds = missing.length === 0 ? undefined : missing;
     this.synced = true;
+    for (const key of this.changedBeforeSync) this.add(key);
+    this.changedBeforeSync.clear();
     this.wakeAll();
-  }
+    // With no object to reconcile, nothing else would show that this controller uses a finalizer.
+    if (this.strays !== undefined && this.primary.list().length === 0) this.strays.search();
+  };
 
-  private queryFor({ apiVersion, kind, namespace }: Ref): Query {
-    const own = { apiVersion, kind, namespace };
-    return this.declared.find(({ query }) => covers(query, own) && !isSelective(query))?.query ?? own;
-  }
-
-  private onOwnChange(change: CacheChange): void {
+  private onOwnChange(change: CacheChange, isInitial: boolean): void {
     this.view.update(change);
+    this.strays?.onSelectedChange(change);
+    if (isInitial || isSkipped(change, this.options)) return;
     // A deleted object is queued too, so that what is remembered about it is dropped.
-    if (this.matters(change, this.options)) this.events.wake(keyOf(change.object.metadata));
+    if (change.type === "DELETED" || this.admitsOwn(change)) this.add(keyOf(change.object.metadata), change);
   }
 
-  private matters({ object, previous }: CacheChange, rule: { skipStatusChanges?: boolean }): boolean {
-    return this.synced && !(rule.skipStatusChanges && previous !== undefined && isStatusOnlyChange(previous, object));
+  /** No predicate keeps an object from its finalizer. */
+  private admitsOwn(change: CacheChange): boolean {
+    const { deletionTimestamp, finalizers = [] } = change.object.metadata;
+    return (deletionTimestamp !== undefined && finalizers.length > 0) || this.primary.admits(change);
   }
 
-  private fanOut(change: CacheChange, rule: { skipStatusChanges?: boolean }, wake: (object: KubeObject) => void): void {
-    if (!this.matters(change, rule)) return;
-    if (change.previous !== undefined) wake(change.previous);
-    wake(change.object);
-  }
-
-  private wakeOwner(child: KubeObject): void {
+  private wakeOwner(child: KubeObject, cause: CacheChange): void {
     const owner = controllerOf(child);
     const { apiVersion, kind } = this.options.for;
     if (owner?.kind !== kind || groupOf(owner.apiVersion) !== groupOf(apiVersion)) return;
-    this.wake({ namespace: child.metadata.namespace, name: owner.name });
+    this.wake({ namespace: child.metadata.namespace, name: owner.name }, cause);
   }
+}
 
-  private wakeMapped(watch: WatchedKind<T>, object: KubeObject): void {
-    if (watch.map === undefined) return;
-    const map = async (): Promise<void> => {
-      this.mapping++;
-      try {
-        for (const key of (await watch.map?.(copyOut(object), this.view.reader)) ?? []) {
-          this.wake({ namespace: key.namespace ?? object.metadata.namespace, name: key.name });
-        }
-      } catch (error) {
-        this.reporter.callbackFailed(error, `The map of ${describeQuery(watch.query)}`);
-      } finally {
-        this.mapping--;
-      }
-    };
-    void map();
+function isSkipped({ object, previous }: CacheChange, { skipStatusChanges }: Rule): boolean {
+  try {
+    return skipStatusChanges === true && previous !== undefined && isStatusOnlyChange(previous, object);
+  } catch {
+    // Too deep to compare.
+    return false;
   }
 }

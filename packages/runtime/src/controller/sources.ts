@@ -1,50 +1,57 @@
-import type { Query, Ref } from "@deploywright/model";
+import type { Ref } from "@deploywright/model";
 import { onAbort } from "@deploywright/operations";
 import { keyOf } from "../cache/key.js";
-import type { Mirror, MirrorListener } from "../cache/mirror.js";
-import type { Subscription } from "../cache/shared-mirrors.js";
+import { isSelective } from "../cache/object-cache.js";
+import type { CacheChange } from "../cache/store.js";
+import { covers, type WatchSpec } from "../watch/query.js";
+import type { Reflector, ReflectorListener } from "../watch/reflector.js";
+import type { Subscription } from "../watch/shared-reflectors.js";
 import type { Attempt } from "./attempt.js";
+import type { Subject } from "./caller.js";
 
 /** What {@link Sources} needs of its controller. */
 export type SourceHost = {
-  /** The query to watch for this source's sake. */
-  queryFor(source: Ref): Query;
-  subscribe(query: Query, listener: MirrorListener): Subscription;
-  wake(owner: string): void;
+  readonly declared: readonly Reflector[];
+  subscribe(spec: WatchSpec, listener: Omit<ReflectorListener, "onObjectError">): Subscription;
+  wake(owner: string, cause?: CacheChange): void;
 };
 
 /** One watch of sources, and who depends on each of them. */
-type Feed = {
-  id: string;
+type SourceWatch = {
+  /** The declared reflector that it listens to, or else the kind and namespace that it was started for. */
+  id: Reflector | string;
   subscription: Subscription;
   ownersByKey: Map<string, Set<string>>;
   /** Reconciles that wait for the first list, or for its failure. */
   waiting: Set<() => void>;
 };
 
-type Dependency = { feed: Feed; key: string; readBy: Attempt | undefined };
+type Dependency = { watch: SourceWatch; key: string; readBy: Attempt | undefined };
 
 /**
  * Remembers which rollout trigger sources each object's reconcile read, and wakes the object when one changes.
- * Sources are watched only in the namespaces where some are read, and only for as long.
+ * A source that no declared watch shows is watched in its namespace, for only as long as something reads it.
  */
 export class Sources {
-  private readonly feeds = new Map<string, Feed>();
-  private readonly byOwner = new Map<string, Map<string, Dependency>>();
+  private readonly watches = new Map<SourceWatch["id"], SourceWatch>();
+  private readonly byOwner = new Map<string, Dependency[]>();
 
   constructor(private readonly host: SourceHost) {}
 
   /** Resolves once a change after the read that follows cannot be missed. */
   follow(source: Ref, attempt: Attempt): Promise<void> | undefined {
-    const feed = this.feedFor(source);
+    const watch = this.watchFor(source);
     const key = keyOf(source);
-    const dependencies = this.byOwner.get(attempt.key) ?? new Map<string, Dependency>();
-    this.byOwner.set(attempt.key, dependencies.set(`${feed.id} ${key}`, { feed, key, readBy: attempt }));
-    feed.ownersByKey.set(key, (feed.ownersByKey.get(key) ?? new Set<string>()).add(attempt.key));
-    const { mirror } = feed.subscription;
-    if (mirror.synced || mirror.outage !== undefined) return undefined;
+    const dependencies = this.byOwner.get(attempt.key) ?? [];
+    const known = dependencies.find((dependency) => dependency.watch === watch && dependency.key === key);
+    if (known === undefined) dependencies.push({ watch, key, readBy: attempt });
+    else known.readBy = attempt;
+    this.byOwner.set(attempt.key, dependencies);
+    watch.ownersByKey.set(key, (watch.ownersByKey.get(key) ?? new Set<string>()).add(attempt.key));
+    const { reflector } = watch.subscription;
+    if (reflector.synced || reflector.error !== undefined) return undefined;
     return new Promise((resolve) => {
-      feed.waiting.add(resolve);
+      watch.waiting.add(resolve);
       onAbort(attempt.asked.signal, resolve);
     });
   }
@@ -53,62 +60,74 @@ export class Sources {
   retain(owner: string, attempt: Attempt | undefined): void {
     const dependencies = this.byOwner.get(owner);
     if (dependencies === undefined) return;
-    for (const [id, dependency] of dependencies) {
-      const { feed, key, readBy } = dependency;
-      dependency.readBy = undefined;
-      if (attempt !== undefined && readBy === attempt) continue;
-      dependencies.delete(id);
-      const owners = feed.ownersByKey.get(key);
-      if (owners?.delete(owner) && owners.size === 0) feed.ownersByKey.delete(key);
-      if (feed.ownersByKey.size > 0) continue;
-      this.feeds.delete(feed.id);
-      feed.subscription.release();
+    const kept: Dependency[] = [];
+    for (const { watch, key, readBy } of dependencies) {
+      if (attempt !== undefined && readBy === attempt) kept.push({ watch, key, readBy: undefined });
+      else this.drop(watch, key, owner);
     }
-    if (dependencies.size === 0) this.byOwner.delete(owner);
+    if (kept.length === 0) this.byOwner.delete(owner);
+    else this.byOwner.set(owner, kept);
   }
 
-  /** The mirror that is kept for sources of this kind and namespace, if there is one. */
-  mirrorFor(subject: Omit<Ref, "name">): Mirror | undefined {
-    return this.feeds.size === 0 ? undefined : this.feeds.get(feedId(subject))?.subscription.mirror;
+  /** The reflector that was started for sources of this kind and namespace, if there is one. */
+  reflectorFor(subject: Subject): Reflector | undefined {
+    return this.watches.size === 0 ? undefined : this.watches.get(idOf(subject))?.subscription.reflector;
   }
 
-  mirrors(): Mirror[] {
-    return [...this.feeds.values()].map(({ subscription }) => subscription.mirror);
+  get reflectors(): Reflector[] {
+    return [...this.watches.values()].map(({ subscription }) => subscription.reflector);
   }
 
-  private feedFor(source: Ref): Feed {
-    const query = this.host.queryFor(source);
-    const id = feedId(query);
-    const existing = this.feeds.get(id);
-    if (existing !== undefined) return existing;
+  close(): void {
+    for (const { subscription } of this.watches.values()) subscription.release();
+  }
+
+  private drop(watch: SourceWatch, key: string, owner: string): void {
+    const owners = watch.ownersByKey.get(key);
+    if (owners?.delete(owner) && owners.size === 0) watch.ownersByKey.delete(key);
+    if (watch.ownersByKey.size > 0) return;
+    this.watches.delete(watch.id);
+    watch.subscription.release();
+  }
+
+  private watchFor(source: Ref): SourceWatch {
+    const { apiVersion, kind, namespace } = source;
+    // Under a selector, a source that leaves it wakes its owners, which then get a watch of the namespace.
+    const shows = ({ query, cache }: Reflector): boolean =>
+      covers(query, source) && (!isSelective(query) || cache.get(source) !== undefined);
+    const declared = this.reflectorFor(source) === undefined ? this.host.declared.find(shows) : undefined;
+    const id = declared ?? idOf(source);
+    return this.watches.get(id) ?? this.start(id, declared?.spec ?? { query: { apiVersion, kind, namespace } });
+  }
+
+  private start(id: SourceWatch["id"], spec: WatchSpec): SourceWatch {
     const ownersByKey = new Map<string, Set<string>>();
     const waiting = new Set<() => void>();
-    const wake = (owners: Set<string> | undefined): void => owners?.forEach((owner) => this.host.wake(owner));
     const release = (): void => {
       for (const resolve of waiting) resolve();
       waiting.clear();
     };
     let readUnwatched = false;
-    const subscription = this.host.subscribe(query, {
-      onChange({ object: { metadata } }) {
-        if (subscription.mirror.synced) wake(ownersByKey.get(keyOf(metadata)));
+    const subscription = this.host.subscribe(spec, {
+      onChange: (change, isInitial) => {
+        if (!isInitial)
+          ownersByKey.get(keyOf(change.object.metadata))?.forEach((owner) => this.host.wake(owner, change));
       },
-      onOutage() {
+      onFailure() {
         readUnwatched = true;
         release();
       },
-      onSynced() {
+      onSynced: () => {
         // What was read from the server during the outage may have changed since.
-        if (readUnwatched) ownersByKey.forEach(wake);
+        if (readUnwatched) for (const owners of ownersByKey.values()) for (const owner of owners) this.host.wake(owner);
         release();
       },
     });
-    readUnwatched = subscription.mirror.outage !== undefined;
-    const feed = { id, subscription, ownersByKey, waiting };
-    this.feeds.set(id, feed);
-    return feed;
+    readUnwatched = subscription.reflector.error !== undefined;
+    const watch = { id, subscription, ownersByKey, waiting };
+    this.watches.set(id, watch);
+    return watch;
   }
 }
 
-const feedId = ({ apiVersion, kind, namespace }: Omit<Ref, "name">): string =>
-  `${apiVersion} ${kind} ${namespace ?? ""}`;
+const idOf = ({ apiVersion, kind, namespace }: Subject): string => `${apiVersion} ${kind} ${namespace ?? ""}`;

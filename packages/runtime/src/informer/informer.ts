@@ -1,27 +1,31 @@
-import { type KubeObject, type ObjectInput, type Query, refOf } from "@deploywright/model";
-import { type Clock, type Lister, type Logger, type Watcher, onAbort } from "@deploywright/operations";
-import { copyOut } from "../cache/compact.js";
+import { type KubeObject, type ObjectInput, OptionChecker, refOf } from "@deploywright/model";
+import { type Clock, type Lister, type Logger, onAbort, type Watcher } from "@deploywright/operations";
 import { type CacheReader, IndexedView, type Indexers } from "../cache/indexes.js";
-import { describeQuery, type Mirror } from "../cache/mirror.js";
-import type { CacheChange } from "../cache/object-cache.js";
-import { assertCanMirror, assertQuery, subscribe } from "../cache/shared-mirrors.js";
+import type { CacheChange } from "../cache/store.js";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
 import { alreadyRunning, clockFor } from "../settings.js";
-
-/** One change that an informer saw. A DELETED carries the object's last known state. */
-export type InformerEvent<T = KubeObject> =
-  { type: "ADDED" | "DELETED"; object: T; previous?: undefined } | { type: "MODIFIED"; object: T; previous: T };
+import {
+  checkQuery,
+  checkWatcher,
+  describeQuery,
+  eventOf,
+  type InformerEvent,
+  type WatchQuery,
+} from "../watch/query.js";
+import { WatchGroup } from "../watch/watch-group.js";
 
 /** Options of {@link createInformer}. */
 export type InformerOptions<T = KubeObject> = {
   readonly client: Lister & Watcher;
-  readonly query: Query;
+  readonly query: WatchQuery<T>;
   readonly indexes?: Indexers<T>;
-  /** Hears of each failure to list or watch, and of each error from a handler or an indexer. */
+  /** Hears of each failure to list or watch, and of each error from a function that you gave it. */
   onError?(error: unknown): void;
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;
+  /** Jitters the waits between tries, with numbers from 0 up to 1. Default: `Math.random`. */
+  readonly random?: () => number;
 };
 
 /** A local copy of the objects of one query, which follows the server through any disconnect. */
@@ -39,19 +43,28 @@ export interface Informer<T = KubeObject> extends CacheReader<T> {
   subscribe(handler: (event: InformerEvent<T>) => unknown): () => void;
 }
 
-/** Makes an {@link Informer}. Informers and controllers with the same client and query share one watch and cache. */
+/**
+ * Makes an {@link Informer}. Informers and controllers with the same client and query share one watch and cache.
+ *
+ * @example
+ * const pods = createInformer({ client, query: { apiVersion: "v1", kind: "Pod", namespaces: ["shop", "billing"] } });
+ * pods.subscribe(({ type, object }) => console.log(type, object.metadata.name));
+ * await pods.run(signal);
+ */
 export function createInformer<T extends ObjectInput = KubeObject>(options: InformerOptions<T>): Informer<T> {
-  const { client, query } = options;
-  assertCanMirror(client, "Informer");
-  assertQuery(query, "Informer", "query");
+  const { client, random = Math.random } = options;
+  const query = options.query as WatchQuery;
+  const check = new OptionChecker("Informer:");
+  checkWatcher(check, client);
+  checkQuery(check, "query", query);
   const logger = scopedLogger(options.logger, { informer: describeQuery(query) });
   const handlers = new Set<(change: CacheChange) => void>();
   const waiting = new Set<{ resolve(): void; reject(error: unknown): void }>();
-  let mirror: Mirror | undefined;
+  let group: WatchGroup | undefined;
   let failedWith: unknown;
 
   const report = (level: "warn" | "error", err: unknown, message: string, object?: KubeObject): void => {
-    logger[level]({ err, ...(object && refOf(object)) }, message);
+    logger[level]({ err, ...(object === undefined ? {} : refOf(object)) }, message);
     try {
       options.onError?.(err);
     } catch (error) {
@@ -65,49 +78,54 @@ export function createInformer<T extends ObjectInput = KubeObject>(options: Info
     // A copy, since a handler that is added meanwhile has already been told what the cache holds.
     for (const handler of Array.from(handlers)) if (handlers.has(handler)) handler(change);
   };
-  const announceSynced = (): void => waiting.forEach((waiter) => waiter.resolve());
+  const announceSynced = (): void => {
+    if (group?.synced) waiting.forEach((waiter) => waiter.resolve());
+  };
+  const additions = (held: WatchGroup | undefined): CacheChange[] =>
+    (held?.list() ?? []).map((object) => ({ type: "ADDED" as const, object })).filter((change) => held?.admits(change));
 
   return {
     ...view.reader,
     get synced() {
-      return mirror?.synced ?? false;
+      return group?.synced ?? false;
     },
 
     async run(signal) {
-      if (mirror !== undefined) throw alreadyRunning("This informer");
+      if (group !== undefined) throw alreadyRunning("This informer");
       failedWith = undefined;
       const cleanUps: (() => void)[] = [];
       try {
         await new Promise<void>((stop, fail) => {
           cleanUps.push(onAbort(signal, stop));
           if (signal.aborted) return;
-          const subscription = subscribe(client, query, clockFor(options), {
+          const started: WatchGroup = new WatchGroup({ client, clock: clockFor(options), random }, query, {
             onChange(change) {
               view.update(change);
-              notify(change);
+              if (started.admits(change)) notify(change);
             },
             onSynced: announceSynced,
-            onOutage({ error, refused, fatal }) {
+            onFailure({ error, refused, fatal }) {
               report(refused ? "error" : "warn", error, error.message);
               if (fatal) fail((failedWith = error));
             },
+            onObjectError: (error, what, object) =>
+              report("error", error, `${what} failed: ${messageOf(error)}`, object),
           });
-          cleanUps.push(() => subscription.release());
-          view.attach(subscription.mirror.cache);
-          const existing = subscription.mirror.cache.all();
-          for (const object of existing) notify({ type: "ADDED", object });
-          mirror = subscription.mirror;
-          if (mirror.synced) announceSynced();
+          cleanUps.push(() => started.release());
+          view.attach(started);
+          additions(started).forEach(notify);
+          group = started;
+          announceSynced();
         });
       } finally {
-        mirror = undefined;
+        group = undefined;
         for (const cleanUp of cleanUps) cleanUp();
         waiting.forEach((waiter) => waiter.reject(failedWith ?? signal.reason));
       }
     },
 
     async whenSynced(signal) {
-      if (mirror?.synced) return;
+      if (group?.synced) return;
       if (failedWith !== undefined) throw failedWith;
       let cleanUp = (): void => {};
       await new Promise<void>((resolve, reject) => {
@@ -133,31 +151,10 @@ export function createInformer<T extends ObjectInput = KubeObject>(options: Info
         }
       };
       handlers.add(isolated);
-      for (const object of mirror?.cache.all() ?? []) isolated({ type: "ADDED", object });
-      return () => void handlers.delete(isolated);
-    },
-  };
-}
-
-/** Each object is copied only if the handler looks at it. */
-function eventOf<T>({ type, object, previous }: CacheChange): InformerEvent<T> {
-  let objectCopy: T | undefined;
-  let previousCopy: T | undefined;
-  if (previous === undefined) {
-    return {
-      type,
-      get object() {
-        return (objectCopy ??= copyOut<T>(object));
-      },
-    };
-  }
-  return {
-    type,
-    get object() {
-      return (objectCopy ??= copyOut<T>(object));
-    },
-    get previous() {
-      return (previousCopy ??= copyOut<T>(previous));
+      additions(group).forEach(isolated);
+      return () => {
+        handlers.delete(isolated);
+      };
     },
   };
 }

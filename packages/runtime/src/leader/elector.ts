@@ -1,17 +1,16 @@
 import { randomUUID } from "node:crypto";
-
 import { hostname } from "node:os";
-import { DeploywrightError, describeRef, hasReason } from "@deploywright/model";
+import { DeploywrightError, describeRef, hasReason, OptionChecker } from "@deploywright/model";
 import { type Client, type Clock, type Logger, sleep, isAbort, onAbort } from "@deploywright/operations";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
-import { alreadyRunning, assertAtLeast, assertText, clockFor } from "../settings.js";
+import { alreadyRunning, clockFor } from "../settings.js";
 import { LeaseLock } from "./lease-lock.js";
-import { Term } from "./term.js";
+import { type LeaderTerm, Term } from "./term.js";
 
 /** Options of {@link createLeaderElector}. */
 export type LeaderElectorOptions = {
   readonly client: Client;
-  /** The Lease that the replicas compete for. */
+  /** The Lease that the replicas compete for. The account needs `get`, `create` and `update` on it. */
   readonly namespace: string;
   readonly name: string;
   /** This replica's name in the Lease. Default: the host name and a random suffix. */
@@ -25,6 +24,8 @@ export type LeaderElectorOptions = {
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;
+  /** Jitters the time between tries, with numbers from 0 up to 1. Default: `Math.random`. */
+  readonly random?: () => number;
 };
 
 /** An election at one moment. */
@@ -44,16 +45,22 @@ export interface LeaderElector {
   /**
    * Calls `work` each time that this replica becomes the leader. Its signal aborts on shutdown, and with the reason
    * `LeadershipLost` before the lease can expire; after that the replica stands again. The lease is renewed until
-   * `work` has ended, and then released.
+   * `work` has ended, and then released. `work` always gets its term too, for the controllers that it runs.
    *
    * Ends as `work` does, if that ends unasked. Rejects if the Lease is refused from the start, or if `work` is still
    * going when a lost lease expires: the process must then exit.
    */
-  run(signal: AbortSignal, work: (signal: AbortSignal) => Promise<unknown>): Promise<void>;
+  run(signal: AbortSignal, work: (signal: AbortSignal, term?: LeaderTerm) => Promise<unknown>): Promise<void>;
   status(): LeaderStatus;
 }
 
-/** Makes a {@link LeaderElector} on a Lease object. Replicas' clocks need not agree, only run at about the same rate. */
+/**
+ * Makes a {@link LeaderElector} on a Lease object. Replicas' clocks need not agree, only run at about the same rate,
+ * and deleting the Lease does not make two leaders among running replicas.
+ *
+ * @example
+ * await createLeaderElector({ client, namespace: "operators", name: "sites" }).run(shutdown, controller.run);
+ */
 export function createLeaderElector(options: LeaderElectorOptions): LeaderElector {
   const election = new Election(options);
   return {
@@ -76,13 +83,15 @@ class Election {
   private hasWorked = false;
   private readonly timing: ReturnType<typeof timingOf>;
   private readonly clock: Clock;
+  private readonly random: () => number;
   private readonly logger: Logger;
   private readonly lock: LeaseLock;
   private readonly lease: string;
 
   constructor(options: LeaderElectorOptions) {
     const { client, namespace, name, identity = `${hostname()}_${randomUUID()}` } = options;
-    for (const [field, value] of Object.entries({ namespace, name, identity })) assertText(USER, field, value);
+    new OptionChecker(`${USER}:`).texts({ namespace, name, identity });
+    this.random = options.random ?? Math.random;
     const ref = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace, name };
     const { leaseDurationMs, renewDeadlineMs } = (this.timing = timingOf(options));
     const clock = (this.clock = clockFor(options));
@@ -94,7 +103,8 @@ class Election {
 
   status(): LeaderStatus {
     const { started, term, error } = this;
-    const leading = term !== undefined && !term.over.aborted;
+    term?.check();
+    const leading = term !== undefined && !term.signal.aborted;
     return { started, leading, leader: this.lock.lastSeen?.spec?.holderIdentity || undefined, error };
   }
 
@@ -108,7 +118,7 @@ class Election {
         if ((await this.tryHold()) && (await this.lead(askedAt, signal, work)) === "ended") return;
         refusals = !this.hasWorked && isRefusal(this.error) ? refusals + 1 : 0;
         if (refusals === REFUSALS_TO_GIVE_UP) throw this.error;
-        const delayMs = this.timing.retryPeriodMs * (1 + Math.random() / 5);
+        const delayMs = this.timing.retryPeriodMs * (1 + this.random() / 5);
         await sleep(this.clock, delayMs, signal);
         if (!signal.aborted) this.lock.waited(delayMs);
       }
@@ -139,13 +149,15 @@ class Election {
   private async lead(askedAt: number, shutdown: AbortSignal, work: Work): Promise<"ended" | "lost"> {
     const term = (this.term = new Term(this.lease, this.clock, this.timing));
     const detach = onAbort(shutdown, () => term.stopWork(shutdown.reason));
-    onAbort(term.lost, () => this.logger.warn({}, messageOf(term.lost.reason)));
+    onAbort(term.signal, () => {
+      if (term.lost) this.logger.warn({}, messageOf(term.signal.reason));
+    });
     term.renewedAt(askedAt);
     const renewing = this.keepRenewing(term);
     try {
       if (!term.work.aborted) {
         this.logger.info({}, `Leading, under ${this.lease}`);
-        await Promise.race([work(term.work), term.overstayed]);
+        await Promise.race([term.run(work), term.overstayed]);
       }
     } catch (error) {
       if (!term.work.aborted || !isAbort(error, term.work.reason)) throw error;
@@ -153,17 +165,17 @@ class Election {
       detach();
       term.end();
       await renewing;
-      if (!term.lost.aborted) await this.release();
+      if (!term.lost) await this.release();
     }
-    return term.lost.aborted ? "lost" : "ended";
+    return term.lost ? "lost" : "ended";
   }
 
   private async keepRenewing(term: Term): Promise<void> {
     for (;;) {
-      await sleep(this.clock, this.timing.retryPeriodMs, term.over);
-      if (term.over.aborted) return;
+      await sleep(this.clock, this.timing.retryPeriodMs, term.signal);
+      if (term.signal.aborted) return;
       const sentAt = this.clock.now();
-      const held = await this.tryHold(term.over);
+      const held = await this.tryHold(term.signal);
       if (held === true) term.renewedAt(sentAt);
       if (held === false) term.lose("was taken by another replica");
     }
@@ -184,7 +196,7 @@ function timingOf(options: LeaderElectorOptions) {
   const { renewDeadlineMs = Math.floor((leaseDurationMs * 2) / 3) } = options;
   const { retryPeriodMs = Math.ceil(renewDeadlineMs / 5) } = options;
   const timing = { leaseDurationMs, renewDeadlineMs, retryPeriodMs };
-  assertAtLeast(USER, 1, timing);
+  new OptionChecker(`${USER}:`).atLeast(1, timing);
   if (retryPeriodMs < renewDeadlineMs && renewDeadlineMs < leaseDurationMs && leaseDurationMs < Infinity) return timing;
   const message = `${USER} is only safe with retryPeriodMs < renewDeadlineMs < leaseDurationMs, and they are ${retryPeriodMs}, ${renewDeadlineMs} and ${leaseDurationMs}.`;
   throw new DeploywrightError("BadRequest", message, { field: "renewDeadlineMs" });

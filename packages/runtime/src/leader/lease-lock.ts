@@ -1,6 +1,7 @@
 import { type Lease, type LeaseClaim, leaseStep, releasedLease } from "@deploywright/core";
-import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywright/model";
-import { callHost, type Client, type Clock, readObject, onAbort } from "@deploywright/operations";
+import { describeRef, hasReason, type Ref } from "@deploywright/model";
+import { type Client, type Clock, readObject, writeObject } from "@deploywright/operations";
+import { withTimeout } from "../settings.js";
 
 type Settings = {
   client: Client;
@@ -79,37 +80,23 @@ export class LeaseLock {
   }
 
   private async write(verb: "create" | "update", body: Lease, signal: AbortSignal): Promise<void> {
-    const { client, ref } = this.settings;
     this.current = false;
-    const stored = await callHost(verb, ref, () => client[verb](body, { signal }));
+    const stored = await writeObject(this.settings.client, verb, body, { signal });
     signal.throwIfAborted();
     this.see(stored as Lease);
     this.current = true;
   }
 
   private see(live: Lease | undefined): void {
-    const version = live && JSON.stringify([live.metadata.uid, live.spec]);
+    const version = live === undefined ? undefined : JSON.stringify([live.metadata.uid, live.spec]);
     if (version !== this.lastVersion) this.unchangedForMs = 0;
     this.lastVersion = version;
     this.lastSeen = live ?? this.lastSeen;
   }
 
-  /** Gives up on time even if the client ignores its signal, so that one stalled connection does not cost the lease. */
-  private async limited<T>(outer: AbortSignal | undefined, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /** One stalled connection must not cost the lease. */
+  private limited<T>(signal: AbortSignal | undefined, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { clock, ref, requestTimeoutMs } = this.settings;
-    const limit = new AbortController();
-    const cleanUps = [
-      onAbort(outer, () => limit.abort(outer?.reason)),
-      clock.setTimer(requestTimeoutMs, () =>
-        limit.abort(new DeploywrightError("Timeout", `${describeRef(ref)}: no answer in ${requestTimeoutMs} ms`)),
-      ),
-    ];
-    try {
-      limit.signal.throwIfAborted();
-      const aborted = new Promise<never>((_, reject) => onAbort(limit.signal, () => reject(limit.signal.reason)));
-      return await Promise.race([call(limit.signal), aborted]);
-    } finally {
-      for (const cleanUp of cleanUps) cleanUp();
-    }
+    return withTimeout({ clock, timeoutMs: requestTimeoutMs, subject: describeRef(ref) }, signal, call);
   }
 }

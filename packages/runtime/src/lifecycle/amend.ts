@@ -1,11 +1,18 @@
-import { hasReason, type KubeObject, type ObjectInput, refOf } from "@deploywright/model";
-import { callHost, type Client, readObject, retryOnConflict } from "@deploywright/operations";
-import { assertText } from "../settings.js";
+import {
+  type DeploywrightError,
+  hasReason,
+  type KubeObject,
+  type ObjectInput,
+  OptionChecker,
+  refOf,
+} from "@deploywright/model";
+import { type Client, readObject, retryOnConflict } from "@deploywright/operations";
 
 /**
  * Writes `change` of an object's current state, if it gives one, and again if the write loses a race. It reads first,
  * because the caller's copy may be older than the caller's own last write.
  * Resolves with the object as it then is: undefined if it is gone, or has been replaced by another of its name.
+ * `whenPresent` words a 404 for an object that is there.
  */
 export function amend(
   client: Pick<Client, "get">,
@@ -13,10 +20,11 @@ export function amend(
   change: (current: KubeObject) => KubeObject | undefined,
   write: (body: KubeObject) => Promise<KubeObject>,
   signal: AbortSignal | undefined,
+  whenPresent = (notFound: DeploywrightError): DeploywrightError => notFound,
 ): Promise<KubeObject | undefined> {
   const given = { ...object, metadata: object.metadata ?? {} } as KubeObject;
   const ref = refOf(given);
-  for (const field of ["apiVersion", "kind", "name"] as const) assertText("The object", field, ref[field]);
+  new OptionChecker("The object:").texts({ apiVersion: ref.apiVersion, kind: ref.kind, name: ref.name });
   const { uid } = given.metadata;
   return retryOnConflict(async (fresh) => {
     const current = await readObject(client, ref, { fresh, signal });
@@ -26,12 +34,12 @@ export function amend(
     // Left out, the server keeps its own.
     const { managedFields, ...metadata } = body.metadata;
     try {
-      return await callHost("update", ref, () => write({ ...body, metadata }));
+      return await write({ ...body, metadata });
     } catch (error) {
-      // A kind without the status subresource answers 404 too, and that must be heard.
-      const isGone = hasReason(error, "NotFound") && !(await readObject(client, ref, { fresh: true, signal }));
-      if (isGone) return undefined;
-      throw error;
+      if (!hasReason(error, "NotFound")) throw error;
+      const live = await readObject(client, ref, { fresh: true, signal });
+      if (live === undefined || live.metadata.uid !== current.metadata.uid) return undefined;
+      throw whenPresent(error);
     }
   }, signal);
 }

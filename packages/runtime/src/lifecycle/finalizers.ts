@@ -1,7 +1,16 @@
 import { finalizersAfter, finalizerStep } from "@deploywright/core";
-import type { KubeObject, ObjectInput, ObjectMeta, Stored } from "@deploywright/model";
-import type { Client, WriteOptions } from "@deploywright/operations";
-import { assertText } from "../settings.js";
+import {
+  DeploywrightError,
+  describeRef,
+  type KubeObject,
+  type ObjectInput,
+  type ObjectMeta,
+  OptionChecker,
+  quote,
+  refOf,
+  type Stored,
+} from "@deploywright/model";
+import { type Client, hooksOf, writeObject, type WriteOptions } from "@deploywright/operations";
 import { amend } from "./amend.js";
 
 /**
@@ -41,6 +50,9 @@ export type FinalizerHandlers<T, R> = {
 /**
  * Guards a reconcile with a finalizer, and resolves with the result of the handler that ran.
  * Guarantees: `apply` never runs without the finalizer, and the finalizer stays until `cleanUp` has succeeded.
+ *
+ * @example
+ * return withFinalizer(context.client, bucket, "example.com/bucket", { apply: createBucket, cleanUp: deleteBucket });
  */
 export async function withFinalizer<T extends ObjectInput, R = void>(
   client: Client,
@@ -67,11 +79,24 @@ async function setFinalizer<T extends ObjectInput>(
   present: boolean,
   options: WriteOptions = {},
 ): Promise<Stored<T> | undefined> {
-  assertText("Finalizer", "name", finalizer);
+  new OptionChecker("Finalizer:").texts({ name: finalizer });
+  const fieldManager = options.fieldManager ?? (present ? hooksOf(client).claimFinalizer?.(finalizer) : undefined);
   const change = (current: KubeObject): KubeObject | undefined => {
     const finalizers = finalizersAfter(current.metadata, finalizer, present);
-    return finalizers && { ...current, metadata: { ...current.metadata, finalizers } };
+    return finalizers === undefined ? undefined : { ...current, metadata: { ...current.metadata, finalizers } };
   };
-  return (await amend(client, object, change, (body) => client.update(body, options), options.signal)) as
-    Stored<T> | undefined;
+  const write = async (body: KubeObject): Promise<KubeObject> => {
+    const stored = await writeObject(
+      client,
+      "update",
+      body,
+      fieldManager === undefined ? options : { ...options, fieldManager },
+    );
+    // A server answers the removal of the last finalizer with the object as it was.
+    const isDeleted = body.metadata.deletionTimestamp !== undefined && body.metadata.finalizers?.length === 0;
+    if (isDeleted || change(stored) === undefined) return stored;
+    const message = `${describeRef(refOf(body))}: the server took the write, but did not ${present ? "add" : "remove"} the finalizer ${quote(finalizer)}. Look for a webhook that changes finalizers.`;
+    throw new DeploywrightError("Unsupported", message, { field: "metadata.finalizers", retryable: true });
+  };
+  return (await amend(client, object, change, write, options.signal)) as Stored<T> | undefined;
 }

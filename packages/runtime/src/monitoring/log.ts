@@ -50,7 +50,15 @@ function fieldsOfError(error: Error): object {
   const common = { type: error.name, message: error.message };
   return error instanceof DeploywrightError
     ? { ...common, reason: error.reason, code: error.code }
-    : { ...common, stack: error.stack };
+    : { ...common, stack: framesOf(error) };
+}
+
+/** A list, as one text would have its line breaks escaped. The message is left out: it could forge a frame. */
+function framesOf({ stack, message }: Error): string[] {
+  const text = String(stack ?? "");
+  const at = message ? text.indexOf(message) : -1;
+  const lines = (at < 0 ? text : text.slice(at + message.length)).split("\n").slice(1);
+  return lines.map((line) => line.trim());
 }
 
 const isError = (value: object): value is Error => Object.prototype.toString.call(value) === "[object Error]";

@@ -1,7 +1,7 @@
 import { printable } from "@deploywright/model";
 import type { Controller } from "../controller/controller.js";
 import type { LeaderElector } from "../leader/elector.js";
-import { messageOf } from "./log.js";
+import { messageOf } from "../monitoring/log.js";
 
 /** The answer to one probe: `ok`, or a line for each thing that is wrong. */
 export type Health = { ok: boolean; problems: string[] };

@@ -1,7 +1,11 @@
 import { expect, test } from "@jest/globals";
 import type { KubeObject } from "deploywright";
 import fc from "fast-check";
-import { compact, copyOut } from "./compact.js";
+import { copyOut } from "./copy.js";
+import { FieldsInterner, TABLE_LIMIT } from "./interner.js";
+
+const interner = new FieldsInterner();
+const compact = (object: KubeObject) => interner.compact(object);
 
 const managed = (fieldsV1: object): KubeObject => ({
   apiVersion: "v1",
@@ -50,4 +54,24 @@ test("a copy shares nothing that can be changed", () => {
   };
   wreck(copyOut(cached));
   expect(JSON.stringify(cached)).toBe(before);
+});
+
+test("the table stays bounded while branches never repeat", () => {
+  const own = new FieldsInterner();
+  for (let i = 0; i < TABLE_LIMIT + 100; i++) own.compact(managed({ [`f:${i}`]: {} }));
+  expect(own.size).toBe(100);
+});
+
+test("a tree that is too deep to walk, or is no tree, is kept as it is and copied whole", () => {
+  const deep = JSON.parse(`${'{"f:a":'.repeat(9000)}{}${"}".repeat(9000)}`);
+  for (const fields of [deep, { "f:a": [1], "f:b": {} }])
+    expect(treeOf(compact(managed(fields))) === fields).toBe(true);
+  let levels = 0;
+  for (
+    let [from, to] = [deep, treeOf(copyOut(managed(deep)))];
+    to && to !== from;
+    [from, to] = [from["f:a"], to["f:a"]]
+  )
+    levels++;
+  expect(levels).toBe(9001);
 });

@@ -66,13 +66,16 @@ export function observed(
   before: (verb: string, subject: string) => unknown = () => {},
 ): { client: TypedPorts; writes: string[] } {
   const writes: string[] = [];
-  const wrap = (verb: "get" | "list" | "create" | "update" | "delete") => async (argument: any, options: any) => {
-    const subject = `${argument.kind}/${argument.metadata?.name ?? argument.name ?? "*"}`;
-    await before(verb, subject);
-    if (verb !== "get" && verb !== "list") writes.push(`${verb} ${subject}`);
-    return (client[verb] as any)(argument, options);
-  };
-  const verbs = ["get", "list", "create", "update", "delete"] as const;
+  const verbs = ["get", "list", "create", "update", "delete", "dryRun"].filter((verb) => verb in client);
+  const wrap =
+    (verb: string) =>
+    async (...args: any[]) => {
+      const argument = verb === "dryRun" ? args[1] : args[0];
+      const subject = `${argument.kind}/${argument.metadata?.name ?? argument.name ?? "*"}`;
+      await before(verb, subject);
+      if (["create", "update", "delete"].includes(verb)) writes.push(`${verb} ${subject}`);
+      return (client as any)[verb](...args);
+    };
   return { client: Object.fromEntries(verbs.map((verb) => [verb, wrap(verb)])) as any, writes };
 }
 
@@ -95,3 +98,49 @@ export const definitionOf = (kind: string, scope = "Namespaced"): any => ({
     ],
   },
 });
+
+/** The client, with some methods wrapped. Each wrapper gets the call that it stands for, and its arguments. */
+export function around<C extends object>(
+  client: C,
+  wrappers: Record<string, (proceed: () => Promise<any>, ...args: any[]) => unknown>,
+): C {
+  return new Proxy({} as C, {
+    has: (_, name) => name in client,
+    get(_, name: string) {
+      const value = (client as any)[name];
+      if (typeof value !== "function") return value;
+      const wrapper = Object.hasOwn(wrappers, name) ? wrappers[name] : undefined;
+      return wrapper ? async (...args: any[]) => wrapper(() => value.apply(client, args), ...args) : value.bind(client);
+    },
+  });
+}
+
+/**
+ * A client whose process dies at its request number `at`, which the server still carries out.
+ * No call returns after that, and `died` resolves when the server has answered all that were under way.
+ */
+export function killedAt<C extends object>(client: C, at: number) {
+  let requests = 0;
+  let die!: () => void;
+  const underWay: Promise<unknown>[] = [];
+  const died = new Promise<void>((resolve) => (die = resolve)).then(() => Promise.allSettled(underWay));
+  const never = new Promise(() => {});
+  async function request(proceed: () => Promise<unknown>) {
+    const number = requests++;
+    if (number <= at) underWay.push(proceed());
+    if (number < at) return underWay.at(-1);
+    die();
+    return never;
+  }
+  const verbs = ["get", "list", "create", "update", "delete", "dryRun"];
+  const mortal = around(client, Object.fromEntries(verbs.map((verb) => [verb, request])));
+  return {
+    /** Runs `work`, and says whether it was killed. */
+    async run(work: (client: C, signal: AbortSignal) => Promise<unknown>): Promise<boolean> {
+      const stop = new AbortController();
+      const wasKilled = await Promise.race([work(mortal, stop.signal).then(() => false), died.then(() => true)]);
+      stop.abort();
+      return wasKilled;
+    },
+  };
+}

@@ -1,8 +1,9 @@
-import { dnsLabelProblem, type OwnerReference, type Ref } from "@deploywright/model";
+import { dnsLabelProblem, getOwn, type KubeObject, type OwnerReference, type Ref } from "@deploywright/model";
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils";
 import { identify } from "../plan/identity.js";
 import { badOption, DEFAULT_FIELD_MANAGER, type PlanOptions } from "../plan/options.js";
+import { isRecordKey, RECORD_PREFIX } from "../record/record.js";
 import { kindKey } from "./stages.js";
 
 // Ids and labels are a stored format: a change here would make every set forget its objects.
@@ -17,6 +18,8 @@ export type SetIdentity = {
   readonly label: string | undefined;
   readonly owner: OwnerReference | undefined;
   readonly fieldManager: string;
+  /** Whichever manager applied the set counts as ours: the caller named none. */
+  readonly anyManager?: boolean;
   /** Its objects carry no record. */
   readonly exclusive: boolean;
   /** Where the inventory is. */
@@ -24,6 +27,9 @@ export type SetIdentity = {
 };
 
 const digest = (...parts: unknown[]): string => bytesToHex(sha256(utf8ToBytes(JSON.stringify(parts)))).slice(0, 16);
+
+export const setId = (name: string, namespace: string | undefined, ownerUid: string | undefined): string =>
+  `${name}-${digest(namespace, name, ownerUid)}`;
 
 export function identifySet(name: string | undefined, options: PlanOptions): SetIdentity {
   if (name === undefined && options.owner === undefined) {
@@ -48,7 +54,7 @@ export function identifySet(name: string | undefined, options: PlanOptions): Set
   const common = { owner, fieldManager, namespace, exclusive: options.mode === "exclusive" };
   // Two controllers may each keep objects for one owner.
   if (name === undefined) return { ...common, id: digest(owner?.uid, fieldManager), label: undefined };
-  const id = `${name}-${digest(namespace, name, owner?.uid)}`;
+  const id = setId(name, namespace, owner?.uid);
   return { ...common, id, label: SET_LABEL_PREFIX + id };
 }
 
@@ -57,3 +63,19 @@ export const objectKey = (ref: Ref): string => `${kindKey(ref)}/${ref.namespace 
 
 /** The value of a member's label. It names the object, so a copy that inherits the label is no member. */
 export const memberMark = (ref: Ref): string => digest(objectKey(ref));
+
+/** Whether an object is in the set of this label. */
+export const hasMark = (live: KubeObject, label: string, ref: Ref): boolean =>
+  getOwn(live.metadata.labels ?? undefined, label) === memberMark(ref);
+
+/** The keys of the labels by which sets know an object. */
+export const setLabelsOf = ({ metadata }: KubeObject): string[] =>
+  Object.keys(metadata.labels ?? {}).filter((key) => key.startsWith(SET_LABEL_PREFIX));
+
+/** The field managers that keep a record on an object. */
+export const managersOf = ({ metadata }: KubeObject): string[] =>
+  Object.keys(metadata.annotations ?? {}).flatMap((key) => (isRecordKey(key) ? key.slice(RECORD_PREFIX.length) : []));
+
+/** The field managers whose record holds a set's label. */
+export const managersDeclaring = (live: KubeObject, label: string): string[] =>
+  managersOf(live).filter((manager) => live.metadata.annotations![RECORD_PREFIX + manager]!.includes(label));

@@ -1,6 +1,15 @@
-import { DeploywrightError, describeRef, getIn, isObject, type KubeObject, type Ref, refOf } from "@deploywright/model";
+import {
+  DeploywrightError,
+  describeRef,
+  getIn,
+  isObject,
+  type KubeObject,
+  type OwnerReference,
+  type Ref,
+  refOf,
+} from "@deploywright/model";
 import { compareText } from "../inspection/events.js";
-import type { SetIdentity } from "./identity.js";
+import { setId, type SetIdentity } from "./identity.js";
 import { kindKey } from "./stages.js";
 
 // The inventory is a ConfigMap that says where to look for a set's objects: its kinds, each with a namespace.
@@ -8,7 +17,7 @@ import { kindKey } from "./stages.js";
 // Hence it grows before the first write of a kind, and shrinks after the last delete.
 
 const FORMAT_VERSION = "1";
-const INVENTORY_LABEL = "deploywright/inventory";
+export const INVENTORY_LABEL = "deploywright/inventory";
 
 /** One kind in one namespace, or one cluster-scoped kind. */
 export type Location = Omit<Ref, "name">;
@@ -27,6 +36,15 @@ export function inventoryRef({ id, namespace }: SetIdentity): Ref {
   if (namespace) return { apiVersion: "v1", kind: "ConfigMap", namespace, name: `deploywright-${id}` };
   const message = "a set keeps its inventory in a ConfigMap. Say where with the namespace option.";
   throw new DeploywrightError("Invalid", message);
+}
+
+/** The name of the set whose inventory this is. An owner's unnamed set has none, and neither has a copy. */
+export function setNameOf({ metadata }: KubeObject): { set: string; id: string; owner?: OwnerReference } | undefined {
+  const [, id, set] = /^deploywright-((.+)-[0-9a-f]{16})$/.exec(metadata.name) ?? [];
+  if (id === undefined || set === undefined) return undefined;
+  if (id === setId(set, metadata.namespace, undefined)) return { set, id };
+  const owner = metadata.ownerReferences?.find(({ uid }) => id === setId(set, metadata.namespace, uid));
+  return owner && { set, id, owner };
 }
 
 /** The locations that a stored inventory lists. One that is damaged, or of a later format, is refused. */
@@ -54,7 +72,7 @@ function parseJson(text: unknown): unknown {
   }
 }
 
-function isLocation(value: unknown): value is Location {
+export function isLocation(value: unknown): value is Location {
   const isName = (text: unknown): boolean => typeof text === "string" && text !== "";
   if (!isObject(value)) return false;
   return isName(value.apiVersion) && isName(value.kind) && (value.namespace === undefined || isName(value.namespace));

@@ -6,16 +6,20 @@ import {
   isLeft,
   isObject,
   type JsonObject,
+  type KubeObject,
   type ObjectInput,
+  type Query,
   type Ref,
+  type StringMap,
   toWire,
 } from "@deploywright/model";
 import { identify } from "../plan/identity.js";
 import { badOption, checkOptions, type PlanOptions } from "../plan/options.js";
 import { templatePathOf } from "../plan/triggers.js";
-import { identifySet, memberMark, objectKey, type SetIdentity } from "./identity.js";
-import { distinctLocations, type Location } from "./inventory.js";
-import { holdsOtherObjects, inStages, kindKey, stageOf } from "./stages.js";
+import { withOwnDefinitions } from "./definitions.js";
+import { identifySet, managersDeclaring, memberMark, objectKey, setLabelsOf, type SetIdentity } from "./identity.js";
+import { distinctLocations, isLocation, type Location } from "./inventory.js";
+import { holdsOtherObjects, inWaves, kindKey, waveOfObject } from "./stages.js";
 
 /** Options of `planAll`. Those of `plan` apply to every object. */
 export type PlanAllOptions = PlanOptions & {
@@ -30,21 +34,45 @@ export type PlanAllOptions = PlanOptions & {
 /** The options that may differ between the objects of a set. */
 export type MemberOptions = Omit<PlanOptions, "fieldManager" | "namespace" | "owner">;
 
+/** What `reconcileAll` decides by, beyond the options of `planAll`. */
+export type SetRules = {
+  /**
+   * An object's wave. Lower waves go first, and stages order each wave. Default 0.
+   * Deletes go in the opposite order, so it is also asked about each live object that is pruned.
+   */
+  readonly waveOf?: ((object: KubeObject) => number | undefined) | undefined;
+  /** Spares an object that has left the set from pruning, with a warning. */
+  readonly keep?: ((live: KubeObject) => boolean) | undefined;
+  /**
+   * The kinds that an `owner` may have, in place of an inventory: no ConfigMap is kept, and an object of another kind
+   * is refused. Each is looked for in the owner's namespace; for a cluster-scoped owner, in the query's, or in all.
+   */
+  readonly pruneKinds?: readonly Query[] | undefined;
+};
+
 /** One declared object. */
 export type Member = {
   /** Its position in the caller's list. */
   readonly index: number;
   readonly ref: Ref;
+  /** Its name in labels and inventories. That does not depend on a catalog, so a cluster-scoped one may have a namespace. */
+  readonly storedRef: Ref;
+  readonly wave: number;
   readonly desired: ObjectInput;
   readonly options: PlanOptions;
   /** Why it cannot even be planned. */
   readonly refusal?: DeploywrightError;
 };
 
+/** Members that may be under way at once. */
+export type Stage = readonly Member[];
+
 /** A set of objects, checked and in order. */
-export type ObjectSet = {
-  /** A stage starts when the one before it is over. */
-  readonly stages: readonly (readonly Member[])[];
+export type ObjectSet = SetRules & {
+  /** What is to exist. A stage starts when the one before it is over. */
+  readonly waves: readonly (readonly Stage[])[];
+  /** What is declared with `enabled: false`. It comes after every wave. */
+  readonly removals: readonly Stage[];
   readonly members: ReadonlyMap<string, Member>;
   /** Absent when nothing is to be remembered for pruning. */
   readonly identity: SetIdentity | undefined;
@@ -60,37 +88,63 @@ export const PRUNE_ANNOTATION = "deploywright/prune";
 export const optsOutOfPruning = (object: unknown): boolean =>
   getIn(object, ["metadata", "annotations", PRUNE_ANNOTATION]) === "false";
 
-const AFTER_EVERY_WRITE = 100;
+/** Every stage of a set, in the order of applying. */
+export const stagesOf = ({ waves, removals }: ObjectSet): Stage[] => [...waves.flat(), ...removals];
 
 /** Throws for what is wrong with the whole set. What is wrong with one object becomes its `refusal`. */
-export function readSet(objects: readonly ObjectInput[], given: PlanAllOptions): ObjectSet {
-  checkOptions(given);
-  const { set, prune = false, optionsFor, ...shared } = given;
+export function readSet(objects: readonly ObjectInput[], given: PlanAllOptions & SetRules): ObjectSet {
+  checkSetOptions(given);
   if (!Array.isArray(objects)) throw new DeploywrightError("Invalid", "The objects of a set must be an array");
-  if (typeof prune !== "boolean") badOption("prune", "must be true or false");
-  if (optionsFor !== undefined && typeof optionsFor !== "function") badOption("optionsFor", "must be a function");
+  const { set, prune, optionsFor: _, waveOf, keep, pruneKinds, ...rest } = given;
+  const shared = { ...rest, catalog: withOwnDefinitions(given.catalog, objects) };
   const identity = prune || set !== undefined ? identifySet(set, shared) : undefined;
 
   const all = refuseDuplicates(
-    Array.from(objects, (object, index) => readMember(object, index, shared, optionsFor, identity)),
+    Array.from(objects, (object, index) => readMember(object, index, shared, given, identity)),
   );
-  const rankOf = ({ ref, options }: Member): number =>
-    options.enabled === false ? AFTER_EVERY_WRITE - stageOf(ref) : stageOf(ref);
-  const written = all.filter(({ refusal, options }) => refusal === undefined && options.enabled !== false);
+  const enabled = all.filter(({ options }) => options.enabled !== false);
+  const disabled = all.filter(({ options }) => options.enabled === false);
+  const written = enabled.flatMap(({ refusal, storedRef }) =>
+    refusal || holdsOtherObjects(storedRef) ? [] : storedRef,
+  );
   return {
-    stages: inStages(all, rankOf),
-    members: new Map(all.map((member) => [objectKey(member.ref), member])),
+    waves: inWaves(enabled),
+    removals: inWaves(disabled).flat().reverse(),
+    members: new Map(all.flatMap((member) => [member.ref, member.storedRef].map((ref) => [objectKey(ref), member]))),
     identity,
     pruning: prune && !optsOutOfPruning(shared.owner) ? identity : undefined,
-    locations: distinctLocations(written.map(({ ref }) => ref).filter((ref) => !holdsOtherObjects(ref))),
+    locations: distinctLocations(written),
+    waveOf,
+    keep,
+    // An owner can have no child outside its own namespace.
+    pruneKinds: pruneKinds?.map(({ apiVersion, kind, labelSelector, namespace }) => ({
+      apiVersion,
+      kind,
+      labelSelector,
+      namespace: (getIn(shared.owner, ["metadata", "namespace"]) as string | undefined) || namespace,
+    })),
   };
+}
+
+function checkSetOptions(options: PlanAllOptions & SetRules): void {
+  checkOptions(options);
+  const { prune = false, pruneKinds, owner } = options;
+  if (typeof prune !== "boolean") badOption("prune", "must be true or false");
+  for (const name of ["optionsFor", "waveOf", "keep"] as const) {
+    if (options[name] !== undefined && typeof options[name] !== "function") badOption(name, "must be a function");
+  }
+  if (pruneKinds === undefined) return;
+  if (!Array.isArray(pruneKinds) || !pruneKinds.every(isLocation)) {
+    badOption("pruneKinds", "must be a list of { apiVersion, kind }");
+  }
+  if (owner === undefined) badOption("pruneKinds", "needs an owner");
 }
 
 function readMember(
   object: ObjectInput,
   index: number,
   shared: PlanOptions,
-  optionsFor: PlanAllOptions["optionsFor"],
+  { optionsFor, waveOf, pruneKinds }: PlanAllOptions & SetRules,
   identity: SetIdentity | undefined,
 ): Member {
   const read = attempt((): Member => {
@@ -107,18 +161,47 @@ function readMember(
       owner,
     };
     checkOptions(options);
+    if (pruneKinds && !pruneKinds.some((query) => kindKey(query) === kindKey(ref))) {
+      const message = `${describeRef(ref)} is of a kind that pruneKinds lacks, so it could never be pruned. Add its kind.`;
+      throw new DeploywrightError("Invalid", message, { field: "kind" });
+    }
+    const storedRef = ref.namespace || !shared.catalog ? ref : identify(object, { ...shared, catalog: undefined }).ref;
     const label = holdsOtherObjects(ref) ? undefined : identity?.label;
-    return { index, ref, options, desired: label === undefined ? object : withLabel(object, label, memberMark(ref)) };
+    const desired = label === undefined ? object : withLabels(object, { [label]: memberMark(storedRef) });
+    return { index, ref, storedRef, wave: waveOfObject(waveOf, ref, object as KubeObject), options, desired };
   });
   if (!isLeft(read)) return read.right;
-  return { index, ref: looseRef(object, shared), desired: object, options: shared, refusal: read.left };
+  const ref = looseRef(object, shared);
+  return { index, ref, storedRef: ref, wave: 0, desired: object, options: shared, refusal: read.left };
 }
 
-function withLabel(object: ObjectInput, key: string, value: string): ObjectInput {
+/**
+ * What a member declares, given what is live. Two sets of one field manager share one record, so each declares the
+ * other's label too: else it would remove it, and then take the object for its own alone.
+ */
+export function declaredBeside(
+  { desired, options }: Member,
+  set: ObjectSet,
+  live: KubeObject | undefined,
+): ObjectInput {
+  const own = set.identity?.label;
+  if (own === undefined || live === undefined) return desired;
+  const isAnotherManagers = (label: string): boolean => {
+    const managers = managersDeclaring(live, label);
+    return managers.length > 0 && !managers.includes(set.identity!.fieldManager);
+  };
+  const others = setLabelsOf(live).filter(
+    (label) => label !== own && (options.mode === "exclusive" || !isAnotherManagers(label)),
+  );
+  if (others.length === 0) return desired;
+  return withLabels(desired, Object.fromEntries(others.map((label) => [label, live.metadata.labels![label]!])));
+}
+
+function withLabels(object: ObjectInput, labels: StringMap): ObjectInput {
   const copy = toWire(object);
   const metadata = copy.metadata as JsonObject;
   // Labels of a wrong type stay as they are, for the planner to refuse.
-  if (metadata.labels == null || isObject(metadata.labels)) metadata.labels = { ...metadata.labels, [key]: value };
+  if (metadata.labels == null || isObject(metadata.labels)) metadata.labels = { ...metadata.labels, ...labels };
   return copy;
 }
 
@@ -148,11 +231,4 @@ function refuseDuplicates(members: readonly Member[]): Member[] {
     const message = `${describeRef(member.ref)} is declared twice, at positions ${member.index} and ${twin.get(member.index)} of the set. Keep one.`;
     return { ...member, refusal: new DeploywrightError("Invalid", message, { field: "metadata.name" }) };
   });
-}
-
-/** The kind that a member defines, if it is a CustomResourceDefinition, as {@link kindKey} spells it. */
-export function definedKind({ ref, desired }: Member): string | undefined {
-  if (kindKey(ref) !== "apiextensions.k8s.io/CustomResourceDefinition") return undefined;
-  const [group, kind] = [getIn(desired, ["spec", "group"]), getIn(desired, ["spec", "names", "kind"])];
-  return typeof group === "string" && typeof kind === "string" ? `${group}/${kind}` : undefined;
 }

@@ -14,11 +14,11 @@ import { plan, triggerSourceRefs } from "../plan/plan.js";
 import type { Plan } from "../plan/report.js";
 import { readList } from "../rollout/workload-input.js";
 import { objectKey } from "./identity.js";
-import { type Member, type ObjectSet, type PlanAllOptions, readSet } from "./members.js";
+import { declaredBeside, type Member, type ObjectSet, type PlanAllOptions, readSet, stagesOf } from "./members.js";
 import { type ObjectOutcome, PRUNING_SKIPPED, type SetOutcome, summarizeSet } from "./outcome.js";
 import { judgeForPruning } from "./prune.js";
 import { objectAfter, SetSources } from "./sources.js";
-import { inStages, stageOf } from "./stages.js";
+import { inWaves } from "./stages.js";
 
 /** The plans for a set of objects. A `body` holds a Secret's values, so do not log it. */
 export type SetPlan = SetOutcome<Plan<KubeObject>>;
@@ -43,13 +43,15 @@ export function planAll<T extends ObjectInput>(
     // A custom kind may be cluster-scoped although it was declared with a namespace.
     const find = (ref: Ref) => byKey.get(objectKey(ref)) ?? byKey.get(objectKey({ ...ref, namespace: undefined }));
     const sources = new SetSources(set);
-    const results = set.stages.flat().map((member): Planned => {
-      const { ref, index } = member;
-      const planned = attempt(() => planMember(member, sources, find));
-      return isLeft(planned)
-        ? { ref, index, error: sources.explain(planned.left, member) }
-        : { ref, index, ...planned.right };
-    });
+    const results = stagesOf(set)
+      .flat()
+      .map((member): Planned => {
+        const { ref, index } = member;
+        const planned = attempt(() => planMember(member, set, sources, find));
+        return isLeft(planned)
+          ? { ref, index, error: sources.explain(planned.left, member) }
+          : { ref, index, ...planned.right };
+      });
 
     if (set.pruning === undefined) return summarizeSet(results, [], []);
     if (results.some(({ error }) => error)) return summarizeSet(results, [], [PRUNING_SKIPPED]);
@@ -71,7 +73,12 @@ function readLive(live: unknown): KubeObject[] {
   throw new DeploywrightError("Invalid", message, { field: "kind" });
 }
 
-function planMember(member: Member, sources: SetSources, find: (ref: Ref) => KubeObject | undefined): Plan<KubeObject> {
+function planMember(
+  member: Member,
+  set: ObjectSet,
+  sources: SetSources,
+  find: (ref: Ref) => KubeObject | undefined,
+): Plan<KubeObject> {
   if (member.refusal) throw member.refusal;
   const options = sources.optionsOf(member);
   const warnings: string[] = [];
@@ -87,9 +94,9 @@ function planMember(member: Member, sources: SetSources, find: (ref: Ref) => Kub
   });
   const live = find(member.ref);
   const planned = unwrap(
-    plan(member.desired, live, { ...options, sources: [...(options.sources ?? []), ...contents] }),
+    plan(declaredBeside(member, set, live), live, { ...options, sources: [...(options.sources ?? []), ...contents] }),
   );
-  sources.note(member, () => objectAfter(planned, live));
+  sources.note(member, objectAfter(planned, live));
   return { ...planned, warnings: [...planned.warnings, ...warnings] } as Plan<KubeObject>;
 }
 
@@ -98,9 +105,13 @@ function planPruning(set: ObjectSet, undeclared: KubeObject[], { namespace }: Pl
     const ref = refOf(object);
     return judgeForPruning(set, ref, object) ?? judgeForPruning(set, { ...ref, namespace }, object) ?? [];
   });
-  const deletes = verdicts.flatMap(({ ref, plan }): Planned[] => (plan ? [{ ref, ...plan }] : []));
+  const deletes = verdicts.filter((verdict) => verdict.outcome === "delete");
   return {
-    pruned: inStages(deletes, ({ ref }) => -stageOf(ref)).flat(),
-    warnings: verdicts.flatMap(({ warning }) => warning ?? []),
+    pruned: inWaves(deletes)
+      .flat()
+      .reverse()
+      .flat()
+      .map(({ ref, plan }): Planned => ({ ref, ...plan })),
+    warnings: verdicts.flatMap((verdict) => (verdict.outcome === "keep" ? verdict.warning : [])),
   };
 }

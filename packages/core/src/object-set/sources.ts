@@ -20,9 +20,8 @@ export class SetSources {
   constructor(private readonly set: ObjectSet) {}
 
   /** Notes what a member has become. Only Secrets and ConfigMaps matter. */
-  note({ ref }: Member, object: () => KubeObject | undefined): void {
+  note({ ref }: Member, content: KubeObject | undefined): void {
     if (ref.kind !== "Secret" && ref.kind !== "ConfigMap") return;
-    const content = object();
     this.applied.set(objectKey(ref), content && { ...content, kind: ref.kind });
   }
 
@@ -41,7 +40,7 @@ export class SetSources {
 
   /** A source that the set does not declare. One that is about to be pruned counts as missing. */
   outside(source: Ref, user: Member, live: KubeObject | undefined): KubeObject | undefined {
-    if (live === undefined || judgeForPruning(this.set, source, live)?.plan === undefined) return live;
+    if (live === undefined || judgeForPruning(this.set, source, live)?.outcome !== "delete") return live;
     this.withheld.set(user, source);
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { groupOf } from "@deploywright/model";
+import { DeploywrightError, describeRef, groupOf, type KubeObject, type Ref } from "@deploywright/model";
 
 type KindName = { apiVersion: string; kind: string };
 
@@ -62,11 +62,30 @@ export function stageOf(type: KindName): number {
 export const holdsOtherObjects = (type: KindName): boolean => stageOf(type) === 0;
 
 /** Items in groups of equal rank, lowest first. Each group keeps the order given. */
-export function inStages<T>(items: readonly T[], rankOf: (item: T) => number): T[][] {
+function groupByRank<T>(items: readonly T[], rankOf: (item: T) => number): T[][] {
   const stages = new Map<number, T[]>();
   for (const item of items) {
     const rank = rankOf(item);
     if (stages.get(rank)?.push(item) === undefined) stages.set(rank, [item]);
   }
   return [...stages].sort(([a], [b]) => a - b).map(([, stage]) => stage);
+}
+
+/** Items in waves, and each wave in stages, in the order of applying. */
+export function inWaves<T extends { readonly ref: Ref; readonly wave: number }>(items: readonly T[]): T[][][] {
+  return groupByRank(items, ({ wave }) => wave).map((wave) => groupByRank(wave, ({ ref }) => stageOf(ref)));
+}
+
+/** Asks the caller's `waveOf`. */
+export function waveOfObject(
+  waveOf: ((object: KubeObject) => number | undefined) | undefined,
+  ref: Ref,
+  object: KubeObject,
+): number {
+  const wave: unknown = waveOf?.(object) ?? 0;
+  if (typeof wave === "number" && Number.isFinite(wave)) return wave;
+  const given = typeof wave === "number" ? String(wave) : `a ${typeof wave}`;
+  throw new DeploywrightError("Invalid", `${describeRef(ref)}: waveOf must give a finite number, and gave ${given}`, {
+    field: "waveOf",
+  });
 }

@@ -5,21 +5,24 @@ const LONG = 100;
 const CONTEXT = 30;
 
 /** A plan as a diff for people: a heading, then a line per change. Users' text cannot add a line. */
-export function formatPlan({ action, changes, rollout, overridden, warnings }: Report): string {
+export function formatPlan(report: Report): string {
+  const { changes, overridden, warnings } = report;
   if (!Array.isArray(changes))
     throw new DeploywrightError("Invalid", "formatPlan takes a report. Pass the result of plan through unwrap first.");
-  const note = rollout
-    ? " (rolls the pods)"
-    : action === "update" && changes.length === 0
-      ? " (only the record of what we manage)"
-      : "";
   const lines = [
-    action === "none" ? "no changes" : action + note,
+    headingOf(report),
     ...changes.map((change) => `  ${formatChange(change)}`),
     ...overridden.map((path) => `  = ${path}: rewritten or dropped by the cluster`),
     ...warnings.map((warning) => `  ! ${warning}`),
   ];
   return lines.map(printable).join("\n");
+}
+
+/** What a plan does, in a few words. */
+export function headingOf({ action, changes, rollout }: Report): string {
+  if (action === "none") return "no changes";
+  if (rollout) return `${action} (rolls the pods)`;
+  return action === "update" && changes.length === 0 ? "update (only the record of what we manage)" : action;
 }
 
 function formatChange({ path, before, after }: Change): string {

@@ -1,10 +1,11 @@
 import { type DeploymentSummary, sortByName, summarizeDeployment } from "@deploywright/core";
 import { type Deployment, DeploywrightError, unwrap } from "@deploywright/model";
-import { deleteIfThere } from "../object-set/delete.js";
 import type { Client, DeleteOptions, Deleter, Lister } from "../port/ports.js";
 import { listAll } from "../port/read.js";
+import { assertNoDryRun } from "../port/write.js";
+import { deleteIfThere } from "../reconcile/delete.js";
 import { listSelected } from "../rollout/history.js";
-import { readExisting, targetRef, type WorkloadTarget } from "../rollout/target.js";
+import { readExisting, targetRef, uidToConfirm, type WorkloadTarget } from "../rollout/target.js";
 
 const DEPLOYMENT = { apiVersion: "apps/v1", kind: "Deployment" };
 
@@ -47,7 +48,10 @@ export async function deleteDeployment(
   target: WorkloadTarget,
   options: DeleteOptions = {},
 ): Promise<boolean> {
-  return deleteIfThere(client, targetRef(target, [DEPLOYMENT.kind], "delete a Deployment"), options);
+  assertNoDryRun(options);
+  const ref = targetRef(target, [DEPLOYMENT.kind], "delete a Deployment");
+  const uid = options.uid ?? uidToConfirm(target);
+  return deleteIfThere(client, ref, uid === undefined ? options : { ...options, uid });
 }
 
 /** What a Deployment runs and what holds it back. Rejects with NotFound if it does not exist. */

@@ -1,34 +1,16 @@
-import {
-  badOption,
-  definedKind,
-  holdsOtherObjects,
-  kindKey,
-  type Member,
-  objectAfter,
-  plan,
-  PRUNING_SKIPPED,
-  readSet,
-  type SetOutcome,
-  SetSources,
-  summarizeSet,
-} from "@deploywright/core";
-import { hasReason, type KubeObject, type ObjectInput, unwrap } from "@deploywright/model";
+import { badOption, PRUNING_SKIPPED, readSet, type SetOutcome, summarizeSet } from "@deploywright/core";
+import { type KubeObject, type ObjectInput, refOf } from "@deploywright/model";
+import { hooksOf } from "../port/hooks.js";
 import type { Client, Deleter, Lister } from "../port/ports.js";
-import { readObject } from "../port/read.js";
-import { type MaybeReconciled, reconcile } from "../reconcile/reconcile.js";
-import { clockOf, sleep } from "../time/clock.js";
-import { type ObjectResult, type ReconcileAllOptions, startPass } from "./pass.js";
-import { mapLimited } from "./pool.js";
-import { prune } from "./prune.js";
+import type { MaybeReconciled } from "../reconcile/reconcile.js";
+import type { Host } from "../reconcile/subject.js";
+import { applyMembers } from "./apply.js";
+import { type ReconcileAllOptions, startPass } from "./pass.js";
+import { Pruning } from "./prune.js";
 import { StoredInventory } from "./stored-inventory.js";
 
 /** What {@link reconcileAll} did. */
 export type SetResult = SetOutcome<MaybeReconciled<KubeObject>>;
-
-type Host = Client & Partial<Deleter & Lister>;
-
-const SERVING_DEADLINE_MS = 30_000;
-const SERVING_POLL_MS = 100;
 
 /**
  * Reconciles a set of objects: namespaces and CRDs, then policy and config, then workloads, then the rest.
@@ -36,6 +18,15 @@ const SERVING_POLL_MS = 100;
  *
  * It resolves even if objects fail: check `ok`, or throw `error`. It rejects, before any write, for bad options
  * or an unreadable inventory, and at any time for an abort. Stopped at any point, the next pass finishes the work.
+ * Two passes of one set with different content must not overlap, as each would prune the other's objects.
+ *
+ * With `check: "server"`, the server judges each object before it is written; with `stopOnError` too, all of them
+ * before the first write. One that needs the set's own Namespace or CRD is checked here first, and there once that exists.
+ *
+ * @example
+ * const options = { namespace: "shop", set: "web", prune: true, check: "server", stopOnError: true, wait: true } as const;
+ * const { error } = await reconcileAll(client, objects, options);
+ * if (error) throw error;
  */
 export function reconcileAll<T extends ObjectInput>(
   client: Client,
@@ -59,73 +50,21 @@ export async function reconcileAll(
   objects: readonly ObjectInput[],
   options: ReconcileAllOptions = {},
 ): Promise<SetResult> {
-  const set = readSet(objects, { ...options, fieldManager: options?.fieldManager ?? client.fieldManager });
-  const pass = startPass(options, objects.length);
+  const fieldManager = options?.fieldManager ?? client.fieldManager;
+  const set = readSet(objects, { ...options, fieldManager, catalog: options?.catalog ?? hooksOf(client).catalog });
+  const pass = startPass(client, set, options, objects.length);
   if (set.pruning && !(client.list && client.delete)) badOption("prune", "needs a client with list and delete");
   pass.signal?.throwIfAborted();
-  const inventory = set.identity && new StoredInventory(client, set.identity, pass.signal);
+  const inventory =
+    set.identity && !set.pruneKinds ? new StoredInventory(client, set.identity, pass.signal) : undefined;
   await inventory?.load();
 
-  const sources = new SetSources(set);
-  const definedKinds = new Set<string | undefined>();
-  let recorded: Promise<void> | undefined;
-  async function settle(member: Member): Promise<ObjectResult> {
-    const { ref, index } = member;
-    let outcome: MaybeReconciled<KubeObject>;
-    try {
-      if (member.refusal) throw member.refusal;
-      // Nothing that could be pruned is written before the inventory knows of it. Its namespace may have to come first.
-      if (!pass.dryRun && !holdsOtherObjects(ref)) await (recorded ??= inventory?.add(set.locations));
-      outcome = await reconcileMember(client, member, sources, definedKinds.has(kindKey(ref)), options);
-    } catch (error) {
-      return pass.failed({ ref, index }, sources.explain(error, member));
-    }
-    definedKinds.add(definedKind(member));
-    return pass.done({ ref, index, ...outcome });
-  }
-
-  const stages: ObjectResult[][] = [];
-  for (const stage of set.stages) stages.push(await mapLimited(stage, pass.concurrency, settle));
-  const results = stages.flat();
-  if (set.pruning === undefined || inventory === undefined) return summarizeSet(results, [], []);
-  if (results.some(({ error }) => error)) return summarizeSet(results, [], [PRUNING_SKIPPED]);
-  const { pruned, warnings } = await prune(client as Client & Deleter & Lister, set, inventory, results, pass);
-  return summarizeSet(results, pruned, warnings);
-}
-
-/** `isDefinedBySet`: its CRD is in the set, so the server may not serve its kind yet. */
-async function reconcileMember(
-  client: Host,
-  member: Member,
-  sources: SetSources,
-  isDefinedBySet: boolean,
-  { dryRun, signal, logger, clock = clockOf(client) }: ReconcileAllOptions,
-): Promise<MaybeReconciled<KubeObject>> {
-  const view: Host = {
-    async get(ref, reading) {
-      if (reading?.triggerSource && sources.declares(ref)) return sources.declared(ref, member);
-      const live = await readObject(client, ref, reading).catch((error: unknown) => {
-        if (dryRun && isDefinedBySet && hasReason(error, "UnknownKind")) return undefined;
-        throw error;
-      });
-      return reading?.triggerSource ? sources.outside(ref, member, live) : live;
-    },
-    create: (object, writing) => client.create(object, writing),
-    update: (object, writing) => client.update(object, writing),
-    delete: client.delete?.bind(client),
-  };
-  const options = { ...sources.optionsOf(member), dryRun, signal, logger };
-
-  for (const deadline = clock.now() + SERVING_DEADLINE_MS; ; await sleep(clock, SERVING_POLL_MS, signal)) {
-    try {
-      const outcome = await reconcile(view as Client & Deleter, member.desired, options);
-      const object = outcome.object as KubeObject | undefined;
-      sources.note(member, () =>
-        dryRun ? objectAfter(unwrap(plan(member.desired, object, options)), object) : object,
-      );
-      return outcome as MaybeReconciled<KubeObject>;
-    } catch (error) {
-      if (!isDefinedBySet || !hasReason(error, "UnknownKind") || clock.now() >= deadline) throw error;
-    }
-  }
+  const { results, warnings } = await applyMembers(pass, inventory);
+  if (set.pruning === undefined) return summarizeSet(results, [], warnings);
+  if (results.some(({ error }) => error)) return summarizeSet(results, [], [...warnings, PRUNING_SKIPPED]);
+  const pruning = new Pruning(pass, inventory, false);
+  await pruning.run(results);
+  if (pruning.warnings.length > 0 && options.owner)
+    hooksOf(client).onWarnings?.(refOf(options.owner), pruning.warnings);
+  return summarizeSet(results, pruning.pruned, [...warnings, ...pruning.warnings]);
 }

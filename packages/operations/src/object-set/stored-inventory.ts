@@ -9,10 +9,11 @@ import {
 } from "@deploywright/core";
 import type { KubeObject, Ref } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
-import type { Client, Deleter } from "../port/ports.js";
+import type { Client, Deleter, DryRunner } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
-import { deleteIfThere } from "./delete.js";
+import { writeObject } from "../port/write.js";
+import { deleteIfThere } from "../reconcile/delete.js";
 
 /** A set's inventory on the host. It is written only when its content changes. */
 export class StoredInventory {
@@ -20,7 +21,7 @@ export class StoredInventory {
   private stored: KubeObject | undefined;
 
   constructor(
-    private readonly client: Client,
+    private readonly client: Client & Partial<DryRunner>,
     private readonly identity: SetIdentity,
     private readonly signal: AbortSignal | undefined,
   ) {
@@ -41,6 +42,19 @@ export class StoredInventory {
 
   add(declared: readonly Location[]): Promise<void> {
     return this.change(() => this.write(this.locationsWith(declared)));
+  }
+
+  /** Asks the server whether {@link add} would be allowed. */
+  async check(declared: readonly Location[]): Promise<void> {
+    const body = inventoryToWrite(this.identity, this.stored, this.locationsWith(declared));
+    if (body === undefined) return;
+    const verb = this.stored ? "update" : "create";
+    const options = { fieldManager: this.identity.fieldManager, signal: this.signal };
+    await callHost(verb, this.ref, async () => this.client.dryRun?.(verb, body, options));
+  }
+
+  get exists(): boolean {
+    return this.stored !== undefined;
   }
 
   /** Forgets locations that hold nothing of ours any more. An empty inventory is deleted. */
@@ -66,6 +80,6 @@ export class StoredInventory {
     if (body === undefined) return;
     const verb = this.stored ? "update" : "create";
     const options = { fieldManager: this.identity.fieldManager, signal: this.signal };
-    this.stored = await callHost(verb, this.ref, () => this.client[verb](body, options));
+    this.stored = await writeObject(this.client, verb, body, options);
   }
 }

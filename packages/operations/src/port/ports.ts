@@ -26,6 +26,8 @@ export type DeleteOptions = { uid?: string; resourceVersion?: string; propagatio
 export type ListOptions = {
   limit?: number;
   continue?: string;
+  /** Only objects whose controller has this uid are wanted. A cache answers from an index; other hosts may ignore it. */
+  controlledBy?: string;
   /** List as of exactly this version; Expired if it is too old. A host may ignore it, and report another version. */
   resourceVersion?: string;
   signal?: AbortSignal;

@@ -38,7 +38,6 @@ export async function decideWithServer(subject: Subject, hints?: Hints): Promise
   if (!trial) return unwrap(decision);
 
   const answer = await tryUpdate(subject, trial.body).catch((error: unknown) => {
-    if (hasReason(error, "NotFound")) throw new DeploywrightError("Conflict", error.message, { cause: error });
     if (!isRefusal(error)) throw error;
   });
   if (!answer) return unwrap(decision);

@@ -1,21 +1,16 @@
 import {
   checkOptions,
   DEFAULT_FIELD_MANAGER,
-  type DeleteTarget,
   identify,
   isObjectAt,
-  type Decision,
-  type Hints,
-  stubsBlamedFor,
+  type Plan,
   type PlanOptions,
   type Report,
   triggerSourceRefs,
 } from "@deploywright/core";
 import {
   clone,
-  DeploywrightError,
   describeRef,
-  hasReason,
   type KubeObject,
   type ObjectInput,
   type Ref,
@@ -23,20 +18,26 @@ import {
   unwrap,
 } from "@deploywright/model";
 import { hooksOf } from "../port/hooks.js";
-import { callHost } from "../port/host-error.js";
 import type { Logger } from "../port/logger.js";
 import type { Client, Deleter, GetOptions, WriteOptions } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
-import { assertDigitsKept } from "../port/write.js";
-import { acceptAnswer, decideWithServer, offerAgain } from "./quiet.js";
-import { asWire, send } from "./send.js";
-import type { Subject } from "./subject.js";
+import { carryOut, reportOf } from "./carry-out.js";
+import { recall, remember } from "./memory.js";
+import { decideWithServer } from "./quiet.js";
+import { asWire } from "./send.js";
+import { assertCanCheck, decideChecked } from "./server-check.js";
+import type { Host, Subject } from "./subject.js";
 
 /** Options of {@link reconcile}. */
 export type ReconcileOptions = PlanOptions & {
   /** Read and plan, but write nothing. */
   readonly dryRun?: boolean | undefined;
+  /**
+   * `"server"`: ask the server by dry run before any write, or in place of it. Its verdict replaces ours, its warnings
+   * are passed on, and an unknown field is an error. The client must be a `DryRunner`. A delete is not asked about.
+   */
+  readonly check?: "server" | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Gets a line per write, with the changed paths and none of their values. */
   readonly logger?: Logger | undefined;
@@ -56,6 +57,11 @@ export type MaybeReconciled<T> = Report & { object?: Stored<T> };
  * or rewrites, a Secret's values aside. Where its answer differs from what the next plan would want, a second write
  * stores digests of the difference in the annotation `stored.deploywright/<fieldManager>`. Its failure is never the caller's.
  * In exclusive mode, and where that annotation is refused, the process keeps the digests instead.
+ *
+ * A recreate loses nothing. A client that can dry-run has the server judge the new object before the old one goes, which
+ * also finds an immutable change that only the server knows. Once the delete is done, only the create is retried, for up
+ * to 30 s. A StatefulSet keeps its claims, and the pods that the new one can adopt. But a crash between the delete and
+ * the create loses a replica count that you do not declare, and leaves pods that cannot be adopted in place.
  *
  * Caveats: each process sends a dropped field once more, by dry run if the client can, in case the server has been upgraded.
  *
@@ -85,14 +91,34 @@ export function reconcile<T extends ObjectInput>(
   desired: T,
   options?: ReconcileOptions,
 ): Promise<MaybeReconciled<T>>;
-export async function reconcile(
-  client: Client & Partial<Deleter>,
+export function reconcile(
+  client: Host,
   desired: ObjectInput,
-  given: ReconcileOptions = {},
+  options: ReconcileOptions = {},
+): Promise<MaybeReconciled<KubeObject>> {
+  return reconcileOne(client, desired, options);
+}
+
+/** What a set adds to the reconcile of one of its members. */
+export type Membership = {
+  /** What is declared, given what is live. */
+  declare(live: KubeObject | undefined): ObjectInput;
+  onPlan(planned: Plan<KubeObject>, live: KubeObject | undefined): void;
+  /** The set has just changed its kind's schema, which may have made room for a field that was dropped. */
+  readonly hasNewSchema: boolean;
+};
+
+/** {@link reconcile}, as a set calls it. */
+export async function reconcileOne(
+  client: Host,
+  desired: ObjectInput,
+  given: ReconcileOptions,
+  membership?: Membership,
 ): Promise<MaybeReconciled<KubeObject>> {
   const hooks = hooksOf(client);
   checkOptions(given);
-  const { signal, dryRun, logger } = given;
+  const { signal, dryRun, check, logger } = given;
+  assertCanCheck(client, check);
   const fieldManager = given.fieldManager ?? client.fieldManager ?? DEFAULT_FIELD_MANAGER;
   const settings: PlanOptions = Object.assign({}, given, { fieldManager, catalog: given.catalog ?? hooks.catalog });
   const { ref, kind } = identify(desired, settings);
@@ -109,10 +135,20 @@ export async function reconcile(
       sourceRefs.length > 0
         ? { ...settings, sources: await readSources(client, sourceRefs, settings.sources ?? [], reading) }
         : settings;
-    const subject: Subject = { client, ref, kind, desired, live, options, writing };
+    const subject: Subject = {
+      client,
+      ref,
+      kind,
+      desired: membership?.declare(live) ?? desired,
+      live,
+      options,
+      writing,
+    };
+    if (membership?.hasNewSchema) remember(subject, live, { ...recall(subject), offered: undefined });
 
-    const decision = await decideWithServer(subject);
-    const written = dryRun ? undefined : await carryOut(subject, decision);
+    const decision = await (check ? decideChecked(subject, dryRun === true) : decideWithServer(subject));
+    membership?.onPlan(decision.plan, live);
+    const written = dryRun ? undefined : await carryOut(subject, decision, check !== undefined);
     const result: MaybeReconciled<KubeObject> = written ?? reportOf(decision.plan);
     const { action, changes, rollout, warnings } = result;
     if (warnings.length > 0) hooks.onWarnings?.(ref, warnings);
@@ -126,10 +162,6 @@ export async function reconcile(
     result.object = asWire(live);
     return result;
   }, signal);
-}
-
-function reportOf({ action, changes, rollout, overridden, warnings }: Report): Report {
-  return { action, changes, rollout, overridden, warnings };
 }
 
 async function readSources(
@@ -166,50 +198,4 @@ function withCopyOnDemand(
       copy = value;
     },
   };
-}
-
-/** Gives nothing if nothing was written. */
-async function carryOut(
-  subject: Subject,
-  decision: Decision,
-  hints: Hints = {},
-): Promise<MaybeReconciled<KubeObject> | undefined> {
-  const { plan: planned, dropped, stubs = [] } = decision;
-  const report = reportOf(planned);
-  if (planned.action === "none") return dropped === undefined ? undefined : offerAgain(subject, dropped, report);
-
-  subject.writing.signal?.throwIfAborted();
-  if (planned.action === "recreate") assertDigitsKept(planned.body, subject.desired);
-  if ("target" in planned) await remove(subject.client, planned.target, subject.writing.signal);
-  if (!("body" in planned)) return report;
-  let object: KubeObject;
-  try {
-    object = await send(subject, planned.action === "update" ? "update" : "create", planned.body);
-  } catch (error) {
-    // Without a schema, only the server knows that a stub cannot stand.
-    const blamed = hasReason(error, "Invalid") ? stubsBlamedFor(error, stubs, hints) : undefined;
-    if (!blamed) throw error;
-    return carryOut(subject, await decideWithServer(subject, blamed), blamed);
-  }
-  return acceptAnswer(subject, planned.body, { ...report, object }, dropped !== undefined);
-}
-
-async function remove(
-  client: Partial<Deleter>,
-  { uid, resourceVersion, ...ref }: DeleteTarget,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  const deleteObject = client.delete?.bind(client);
-  if (!deleteObject)
-    throw new DeploywrightError(
-      "Unsupported",
-      `${describeRef(ref)} must be deleted, but the client has no delete method`,
-    );
-  try {
-    await callHost("delete", ref, () =>
-      deleteObject(ref, { uid, resourceVersion, propagation: "Background", ...(signal && { signal }) }),
-    );
-  } catch (error) {
-    if (!hasReason(error, "NotFound")) throw error;
-  }
 }

@@ -1,5 +1,14 @@
-import { DeploywrightError, describeRef, hasReason, isObject, type KubeObject, toWire } from "@deploywright/model";
+import {
+  DeploywrightError,
+  describeRef,
+  hasReason,
+  isObject,
+  type KubeObject,
+  type Ref,
+  toWire,
+} from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
+import type { DryRunResult } from "../port/ports.js";
 import { writeObject } from "../port/write.js";
 import type { Subject } from "./subject.js";
 
@@ -14,20 +23,37 @@ export async function send(
     const stored = await writeObject(client, verb, body, writing, desired);
     return isObject(stored) ? asWire(stored) : body;
   } catch (error) {
-    if (verb === "create" || !hasReason(error, "NotFound")) throw error;
-    throw new DeploywrightError("Conflict", `${describeRef(ref)} was deleted between our read and our update`, {
-      cause: error,
-    });
+    throw asLostRace(error, verb, ref);
   }
 }
 
-/** What the server would store for an update. Undefined if the client has no way to ask. */
-export async function tryUpdate({ client, ref, writing }: Subject, body: KubeObject): Promise<KubeObject | undefined> {
+/** Asks what the server would make of a write. It is `Unsupported` if the client has no way to ask. */
+export async function dryRun(
+  { client, ref, writing }: Subject,
+  verb: "create" | "update",
+  body: KubeObject,
+): Promise<DryRunResult> {
   const ask = client.dryRun?.bind(client);
-  if (!ask) return undefined;
+  if (!ask) throw new DeploywrightError("Unsupported", `${describeRef(ref)}: the client has no dryRun method`);
   writing.signal?.throwIfAborted();
   try {
-    return (await callHost("update", ref, () => ask("update", body, writing), body)).object;
+    return await callHost(verb, ref, () => ask(verb, body, writing), body);
+  } catch (error) {
+    throw asLostRace(error, verb, ref);
+  }
+}
+
+function asLostRace(error: unknown, verb: "create" | "update", ref: Ref): unknown {
+  if (verb === "create" || !hasReason(error, "NotFound")) return error;
+  return new DeploywrightError("Conflict", `${describeRef(ref)} was deleted between our read and our update`, {
+    cause: error,
+  });
+}
+
+/** What the server would store for an update. Undefined if the client has no way to ask. */
+export async function tryUpdate(subject: Subject, body: KubeObject): Promise<KubeObject | undefined> {
+  try {
+    return (await dryRun(subject, "update", body)).object;
   } catch (error) {
     if (hasReason(error, "Unsupported")) return undefined;
     throw error;

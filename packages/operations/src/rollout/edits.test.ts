@@ -111,3 +111,37 @@ test("a DeploymentConfig is waited for, listed, undone and restarted under its o
     await cluster.close();
   }
 });
+
+test.each<[string, (client: any, options: any) => Promise<unknown>]>([
+  ["scale", (client, options) => scaleWorkload(client, web, 5, options)],
+  ["undo", (client, options) => undoRollout(client, web, options)],
+  ["restart", (client, options) => restartRollout(client, web, options)],
+  ["pause", (client, options) => pauseRollout(client, web, options)],
+  ["resume", (client, options) => resumeRollout(client, web, options)],
+  ["delete", (client, options) => deleteDeployment(client, web, options)],
+])("%s refuses dryRun, and writes nothing", async (_, edit) => {
+  const host = createMemoryClient();
+  await host.create(declared);
+  const { client, writes } = observed(host);
+  await expect(edit(client, { dryRun: true })).rejects.toMatchObject({ field: "dryRun" });
+  expect(writes).toEqual([]);
+});
+
+test("an object without its kind is edited by its uid, and never a namesake of another kind", async () => {
+  const client = createMemoryClient();
+  const kinds = ["Deployment", "StatefulSet", "ReplicaSet"];
+  const stored = await Promise.all(kinds.map((kind) => client.create({ ...declared, kind })));
+  const [deployment, statefulSet, replicaSet] = stored.map(({ apiVersion: _apiVersion, kind: _kind, ...item }) => item);
+  const counts = () =>
+    Promise.all(
+      kinds.map(async (kind) => (await client.get<any>({ apiVersion: "apps/v1", kind, ...web }))?.spec.replicas),
+    );
+
+  await scaleWorkload(client, statefulSet, 0);
+  await expect(scaleWorkload(client, replicaSet, 0)).rejects.toMatchObject({ field: "kind" });
+  await expect(deleteDeployment(client, statefulSet)).rejects.toMatchObject({ reason: "Unsupported" });
+  await expect(deleteDeployment(client, replicaSet)).rejects.toMatchObject({ reason: "Conflict" });
+  expect(await counts()).toEqual([2, 0, 2]);
+  await scaleWorkload(client, deployment, 1);
+  expect(await counts()).toEqual([1, 0, 2]);
+});

@@ -8,15 +8,15 @@ import {
   revisionKindOf,
   type WorkloadEdit,
 } from "@deploywright/core";
-import { isLeft, isRight, type KubeObject, type Result, unwrap } from "@deploywright/model";
-import { callHost } from "../port/host-error.js";
+import { isLeft, type KubeObject, type Result, unwrap } from "@deploywright/model";
 import { type Client, DIRECT_FIELD_MANAGER, type Lister } from "../port/ports.js";
 import { retryOnConflict } from "../port/retry.js";
+import { assertDigitsKept, assertNoDryRun, writeObject } from "../port/write.js";
 import { clockOf } from "../time/clock.js";
 import { listSelected } from "./history.js";
-import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
+import { assertIsTarget, readExisting, targetRef, type WorkloadTarget } from "./target.js";
 
-/** Options of a direct edit. */
+/** Options of a direct edit. `dryRun` is refused: preview an edit with its pure form, such as `planScale`. */
 export type EditOptions = {
   /**
    * Who managedFields credits. Default `deploywright-client`. Never give the planner's: it would take the edit for
@@ -34,17 +34,19 @@ async function editWorkload<Decided extends WorkloadEdit>(
   client: Pick<Client, "get" | "update">,
   target: WorkloadTarget,
   action: keyof typeof EDITABLE_KINDS,
-  { fieldManager = DIRECT_FIELD_MANAGER, signal }: EditOptions,
+  options: EditOptions,
   decide: (live: KubeObject) => Result<Decided> | Promise<Result<Decided>>,
 ): Promise<Omit<Decided, "body"> & EditResult> {
+  assertNoDryRun(options);
+  const { fieldManager = DIRECT_FIELD_MANAGER, signal } = options;
   const ref = targetRef(target, EDITABLE_KINDS[action], action);
   const { decision, object } = await retryOnConflict(async () => {
     // Always fresh: from a stale copy, "nothing to do" would be wrong and no Conflict would show it.
     const live = await readExisting(client, ref, { fresh: true, signal });
+    assertIsTarget(target, ref, live);
     const decision = await decide(live);
     if (isLeft(decision) || !decision.right.changed) return { decision, object: live };
-    const update = () => client.update(decision.right.body, { fieldManager, signal });
-    return { decision, object: await callHost("update", ref, update) };
+    return { decision, object: await writeObject(client, "update", decision.right.body, { fieldManager, signal }) };
   }, signal);
   const { body: _, ...decided } = unwrap(decision);
   return { ...decided, object } as Omit<Decided, "body"> & EditResult;
@@ -61,7 +63,10 @@ export function undoWorkloadRollout(
     const candidates = await listSelected(client, live, revisionKindOf(live.kind), options.signal);
     const decision = planUndo(live, candidates, { toRevision });
     // After a race with another undo, "the previous revision" would be the one that both meant to leave.
-    if (isRight(decision)) toRevision = decision.right.revision;
+    if (isLeft(decision)) return decision;
+    toRevision = decision.right.revision;
+    // A client puts back only the digits of the object that it updates, not those of an old revision.
+    if (decision.right.changed) assertDigitsKept(decision.right.body, live);
     return decision;
   });
 }

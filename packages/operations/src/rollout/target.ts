@@ -1,4 +1,4 @@
-import { assertKindSupports } from "@deploywright/core";
+import { assertKindSupports, workloadKind } from "@deploywright/core";
 import {
   DEPLOYMENT_CONFIG,
   DeploywrightError,
@@ -11,7 +11,10 @@ import {
 import type { Client } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 
-/** Names a workload: by its parts, of which `kind` defaults to Deployment, or as the object itself. */
+/**
+ * Names a workload: by its parts, of which `kind` defaults to Deployment, or as the object itself. The kind of an object
+ * that lacks one, as the items of client-node's lists do, is told from its fields, and an edit then demands its uid.
+ */
 export type WorkloadTarget =
   | { readonly apiVersion?: string; readonly kind?: string; readonly namespace?: string; readonly name: string }
   | ObjectInput;
@@ -24,8 +27,9 @@ export function targetRef(target: WorkloadTarget, kinds: readonly string[], acti
     const message = `cannot ${action} without a ${key}. Pass { namespace, name }, or an object that has both.`;
     throw new DeploywrightError("BadRequest", message, { field: `metadata.${key}` });
   };
-  const [name, namespace] = [part("name"), part("namespace")];
-  const kind = target.kind ?? "Deployment";
+  const name = part("name");
+  const namespace = part("namespace");
+  const kind = workloadKind(target) ?? "Deployment";
   assertKindSupports(kind, kinds, action, describeRef({ kind, namespace, name }));
   // Old manifests give DeploymentConfigs an apiVersion that no server has.
   if (kind === DEPLOYMENT_CONFIG.kind) return { ...DEPLOYMENT_CONFIG, namespace, name };
@@ -35,6 +39,20 @@ export function targetRef(target: WorkloadTarget, kinds: readonly string[], acti
     namespace,
     name,
   };
+}
+
+/** The uid that an edit must find, where the target's kind is a guess. */
+export function uidToConfirm(target: WorkloadTarget): string | undefined {
+  const uid = getIn(target, ["metadata", "uid"]);
+  return target.kind == null && typeof uid === "string" && uid !== "" ? uid : undefined;
+}
+
+/** Throws unless `live` is the object that a target without a kind stands for. */
+export function assertIsTarget(target: WorkloadTarget, ref: Ref, live: KubeObject): void {
+  const uid = uidToConfirm(target);
+  if (uid === undefined || uid === live.metadata.uid) return;
+  const message = `${describeRef(ref)} has another uid than the object given, which has no kind. Add its kind and apiVersion.`;
+  throw new DeploywrightError("BadRequest", message, { field: "kind" });
 }
 
 /** The object, or a NotFound that names it. */

@@ -1,4 +1,4 @@
-import { hasReason, type Ref } from "@deploywright/model";
+import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
 import type { DeleteOptions, Deleter } from "../port/ports.js";
 
@@ -12,4 +12,13 @@ export async function deleteIfThere(client: Deleter, ref: Ref, options: DeleteOp
     if (hasReason(error, "NotFound")) return false;
     throw error;
   }
+}
+
+/** The client as a {@link Deleter}, or an error that names the object which it cannot delete. */
+export function deleterOf(client: Partial<Deleter>, ref: Ref): Deleter {
+  if (client.delete) return client as Deleter;
+  throw new DeploywrightError(
+    "Unsupported",
+    `${describeRef(ref)} must be deleted, but the client has no delete method`,
+  );
 }

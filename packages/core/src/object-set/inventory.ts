@@ -15,6 +15,10 @@ import { kindKey } from "./stages.js";
 // The inventory is a ConfigMap that says where to look for a set's objects: its kinds, each with a namespace.
 // It proves nothing about any one object, so listing too much is harmless, while listing too little leaks objects.
 // Hence it grows before the first write of a kind, and shrinks after the last delete.
+//
+// It is in the owner's namespace, or else in `namespace`, and goes when the set is empty, or with its owner:
+//   metadata: { name: deploywright-web-5f0c2a9e41d7b386, labels: { deploywright/inventory: "true" } }
+//   data: { version: "1", kinds: '[{"apiVersion":"v1","kind":"Service","namespace":"shop"}]' }
 
 const FORMAT_VERSION = "1";
 export const INVENTORY_LABEL = "deploywright/inventory";

@@ -23,9 +23,16 @@ import { holdsOtherObjects, inWaves, kindKey, waveOfObject } from "./stages.js";
 
 /** Options of `planAll`. Those of `plan` apply to every object. */
 export type PlanAllOptions = PlanOptions & {
-  /** Names the set within `namespace`. Its objects get a label by which pruning knows them. */
+  /**
+   * Names the set within `namespace`: up to 40 lower-case letters, digits and `-`. Its objects get the label
+   * `set.deploywright/<set>-<id>`, whose value is a digest of the object's name, so that a copy is no member.
+   */
   readonly set?: string | undefined;
-  /** Delete what this `set` or `owner` made earlier and no longer declares, unless anything failed. Default `false`. */
+  /**
+   * Delete what this `set` or `owner` made earlier and no longer declares, unless anything failed. Default `false`.
+   * By `owner` alone, that is what has its controller reference and a trace of the field manager, so also what plain
+   * `reconcile` made for it. A delete carries the uid and resourceVersion that were judged.
+   */
   readonly prune?: boolean | undefined;
   /** Options for one object, on top of the others. */
   readonly optionsFor?: ((ref: Ref, index: number) => MemberOptions | undefined) | undefined;

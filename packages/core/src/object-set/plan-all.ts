@@ -27,7 +27,10 @@ type Planned = ObjectOutcome<Plan<KubeObject>>;
 
 /**
  * Plans a set of objects, in the order to apply them. A trigger whose source is in the set uses the new content.
- * It fails as a whole only for bad options; each object has its own plan or error.
+ * It fails as a whole only for bad options; each object has its own plan or error. It keeps no inventory.
+ *
+ * Caveats: a Secret's digest is salted with its uid, which a new one lacks. A workload that it triggers then gets a
+ * warning, and must be planned again once the Secret is stored.
  *
  * @param live - What exists: the declared objects, their triggers' sources, and whatever pruning should consider.
  */

@@ -14,10 +14,14 @@ export type SetResult = SetOutcome<MaybeReconciled<KubeObject>>;
 
 /**
  * Reconciles a set of objects: namespaces and CRDs, then policy and config, then workloads, then the rest.
- * A trigger whose source is in the set uses the new content, so there is one rollout.
+ * A trigger whose source is in the set uses the new content, so there is one rollout. If that source fails, its workload
+ * is not applied, and one that is about to be pruned counts as missing. Triggers for the whole set pass over Jobs.
+ * An object that is declared twice fails in both places. One whose CRD is in the set waits up to 30 s for it to be
+ * served, and up to 10 s for a changed schema to take effect.
  *
  * It resolves even if objects fail: check `ok`, or throw `error`. It rejects, before any write, for bad options
- * or an unreadable inventory, and at any time for an abort. Stopped at any point, the next pass finishes the work.
+ * or an inventory that is damaged (`Corrupt`) or of a later format (`Unsupported`), and at any time for an abort.
+ * Stopped at any point, the next pass finishes the work.
  * Two passes of one set with different content must not overlap, as each would prune the other's objects.
  *
  * With `check: "server"`, the server judges each object before it is written; with `stopOnError` too, all of them

@@ -71,7 +71,11 @@ export function undoWorkloadRollout(
   });
 }
 
-/** Replaces every pod of a Deployment, StatefulSet, DaemonSet or DeploymentConfig. The planner keeps the stamp. */
+/**
+ * Replaces every pod of a Deployment, StatefulSet, DaemonSet or DeploymentConfig, by setting
+ * `kubectl.kubernetes.io/restartedAt` on its template. The planner keeps that. A DeploymentConfig rolls only if it has
+ * a ConfigChange trigger.
+ */
 export function restartRollout(
   client: Pick<Client, "get" | "update">,
   target: WorkloadTarget,
@@ -82,7 +86,7 @@ export function restartRollout(
   );
 }
 
-/** Stops a Deployment or DeploymentConfig from rolling out template changes. */
+/** Stops a Deployment or DeploymentConfig from rolling out template changes. Undo and restart are then refused. */
 export function pauseRollout(
   client: Pick<Client, "get" | "update">,
   target: WorkloadTarget,
@@ -100,7 +104,10 @@ export function resumeRollout(
   return editWorkload(client, target, "resume", options, planResume);
 }
 
-/** Sets a workload's replica count. With `currentReplicas`, any other live count is a Conflict. */
+/**
+ * Sets the replica count of a Deployment, StatefulSet, DeploymentConfig, ReplicaSet or ReplicationController.
+ * With `currentReplicas`, any other live count is a Conflict.
+ */
 export function scaleWorkload(
   client: Pick<Client, "get" | "update">,
   target: WorkloadTarget,

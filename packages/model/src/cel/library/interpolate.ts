@@ -51,7 +51,7 @@ function formatDecimal(value: number, verb: "f" | "e", precision: number): strin
   const [mantissa, exponent] = value.toExponential(6).split("e");
   const digits = String(Math.abs(Number(exponent))).padStart(2, "0");
   const raised = digits.replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹".charAt(Number(digit)));
-  return `${mantissa}\u202f×\u202f10${Number(exponent) < 0 ? "⁻" : ""}${raised}`;
+  return `${mantissa}×10${Number(exponent) < 0 ? "⁻" : ""}${raised}`;
 }
 
 function plainText(value: Value): string | undefined {

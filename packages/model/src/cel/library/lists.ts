@@ -44,8 +44,16 @@ function slice(list: List, start: bigint, end: bigint): List {
 
 function flatten(list: List, depth: bigint, budget: Budget): List {
   if (depth < 0) fail("level must be non-negative");
-  spend(budget, list.length * TRAVERSAL);
-  return list.flatMap((item) => (depth > 0 && isList(item) ? flatten(item, depth - 1n, budget) : [item]));
+  const flat: Value[] = [];
+  const add = (items: List, levels: number): void => {
+    spend(budget, 1 + items.length * TRAVERSAL);
+    for (const item of items) {
+      if (levels > 0 && isList(item)) add(item, levels - 1);
+      else flat.push(item);
+    }
+  };
+  add(list, Number(depth));
+  return flat;
 }
 
 function range(length: bigint, budget: Budget): List {

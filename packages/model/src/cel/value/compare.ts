@@ -9,10 +9,10 @@ export function equal(a: Value, b: Value, budget: Budget): boolean {
     spend(budget, TRAVERSAL * (typeof b === "string" && b.length === a.length ? 1 + a.length / 16 : 1));
     return a === b;
   }
-  spend(budget, TRAVERSAL);
+  spend(budget, typeof a === "object" ? 4 * TRAVERSAL : TRAVERSAL);
   if (a === null || typeof a === "boolean") return a === b;
-  if (typeof a !== "object" || kindOf(a) === "uint") return numberOf(a) == numberOf(b); // oxlint-disable-line eqeqeq
   if (isList(a)) return isList(b) && equalLists(a, b, budget);
+  if (typeof a !== "object" || a.kind === "uint") return numberOf(a) == numberOf(b); // oxlint-disable-line eqeqeq
   if (isMap(a)) return isMap(b) && equalMaps(a, b, budget);
   if (!isOptional(a)) return kindOf(b) === a.kind && (b as Scalar).value === a.value;
   if (!isOptional(b)) return false;
@@ -53,9 +53,8 @@ function equalMaps(a: MapValue, b: MapValue, budget: Budget): boolean {
     x !== undefined && y !== undefined && equal(x, y, budget);
   if (!(a instanceof DataMap && b instanceof DataMap)) return a.keys().every((key) => same(a.find(key), b.find(key)));
   return a.keys().every((name) => {
-    if (a.data[name] === null) return getOwn(b.data, name) === null;
-    if (a.declares(name)) return same(a.get(name), b.get(name));
-    // The server compares a field that is only preserved where both sides have it.
+    if (a.declares(name) && a.data[name] !== null) return same(a.get(name), b.get(name));
+    // The server compares a field that is null, or only preserved, where both sides have it.
     const other = getOwn(b.data, name);
     const text = canonicalJson(a.data[name]);
     spend(budget, TRAVERSAL * (1 + text.length / 8));

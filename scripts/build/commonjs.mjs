@@ -30,7 +30,7 @@ async function write(file, esm, amend = (code) => code) {
 
 /** Few programs need a given library, so each is loaded on first use. */
 const loadLate = (code) =>
-  code.replace(/= (require\("(?:\.\/vendor\/[^"]+|yaml|immer)"\));/g, '= require("./lazy.js")(() => $1);');
+  code.replace(/= (require\("(?:\.\/vendor\/[^"]+|immer)"\));/g, '= require("./lazy.js")(() => $1);');
 
 // esbuild exports getters, which a test could not spy on.
 const PLAIN_EXPORTS = `module.exports = Object.defineProperty({ ...module.exports }, "__esModule", { value: true });\n`;

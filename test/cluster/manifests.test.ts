@@ -27,7 +27,15 @@ test.each([
 
 test("kubectl reads what formatManifests writes", async () => {
   const spelled = KUBECTL_READS.map(([, yaml]) => yaml.replace("spec:\n  v: ", ""));
-  const spec = Object.fromEntries([...spelled, "\u0085\u2028\u007f", " a\n", "a \n\n"].map((each) => [each, each]));
+  const spec = Object.fromEntries(
+    [...spelled, "\u0085\u2028\u007f", " a\n", "a \n\n", "k".repeat(1025)].map((each) => [each, each]),
+  );
   const objects = [...unwrap(parseManifests(text)), { apiVersion: "a.b/v1", kind: "A", metadata: { name: "a" }, spec }];
+  expect(await readWithKubectl(unwrap(formatManifests(objects)))).toEqual(objects);
+});
+
+test("kubectl reads an object that is written on one line", async () => {
+  const spec = { text: "a\n".repeat(500_001), ["k".repeat(1025)]: [1, null, { on: true }] };
+  const objects = [{ apiVersion: "a.b/v1", kind: "A", metadata: { name: "a" }, spec }];
   expect(await readWithKubectl(unwrap(formatManifests(objects)))).toEqual(objects);
 });

@@ -12,7 +12,7 @@ import {
   type Result,
   toWire,
 } from "@deploywright/model";
-import { parse } from "yaml";
+import { load, Schema, YAML11_SCHEMA } from "js-yaml";
 import { withConfigDefaults } from "./read.js";
 
 const FIELD = `metadata.annotations["${DEPLOYMENT_ANNOTATIONS.encodedConfig}"]`;
@@ -35,7 +35,7 @@ export function decodeDeploymentConfig<D extends ObjectInput>(deployment: D): Re
   });
 }
 
-// An API server stores no more than this in one object's annotations, and the YAML parser is slow.
+// An API server stores no more than this in one object's annotations.
 const YAML_LIMIT = 256 * 1024;
 
 /** The parsers' own messages are dropped: they quote the text, which holds the values of variables. */
@@ -45,13 +45,26 @@ function parseText(text: string): unknown {
   } catch {
     try {
       // Kubernetes reads YAML 1.1, but leaves dates as text.
-      const customTags = <Tag>(tags: Tag[]) =>
-        tags.filter((tag) => getIn(tag, ["tag"]) !== "tag:yaml.org,2002:timestamp");
-      return text.length > YAML_LIMIT ? undefined : parse(text, { version: "1.1", customTags, logLevel: "error" });
+      const schema = new Schema(YAML11_SCHEMA.tags.filter(({ tagName }) => tagName !== "tag:yaml.org,2002:timestamp"));
+      if (text.length > YAML_LIMIT) return undefined;
+      const value = load(text, { schema, maxDepth: LIMITS.depth });
+      return countValues(value, new Map()) > YAML_LIMIT ? undefined : value;
     } catch {
       return undefined;
     }
   }
+}
+
+/** With each alias written out, which is not done: aliases share their values. A cycle has no end. */
+function countValues(value: unknown, counted: Map<object, number>): number {
+  if (typeof value !== "object" || value === null) return 1;
+  let count = counted.get(value);
+  if (count === undefined) {
+    counted.set(value, Infinity);
+    count = Object.values(value).reduce((sum: number, child) => sum + countValues(child, counted), 1);
+    counted.set(value, count);
+  }
+  return count;
 }
 
 function undecodable(deployment: ObjectInput, problem: string, cause?: unknown): DeploywrightError {

@@ -11,7 +11,7 @@ import {
   unwrap,
 } from "deploywright";
 import fc from "fast-check";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import {
   configAt,
   deepFreeze,
@@ -83,9 +83,9 @@ describe("decodeDeploymentConfig", () => {
 
   test("reads YAML as Kubernetes does", () => {
     const config = configAt(2, { template: template("web:1", { args: ["DATE"] }), paused: "YES" });
-    const text = stringify(config)
+    const text = dump(config)
       .replace("DATE", "2024-03-01")
-      .replace(/"?YES"?/, "yes");
+      .replace(/'?YES'?/, "yes");
     expect(unwrap(decodeDeploymentConfig(holding(text)))).toEqual(
       configAt(2, { template: template("web:1", { args: ["2024-03-01"] }), paused: true }),
     );

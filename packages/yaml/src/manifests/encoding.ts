@@ -1,6 +1,6 @@
 import { DeploywrightError } from "@deploywright/model";
-import { describePosition } from "./fault.js";
-import { MANIFEST_LIMITS } from "./limits.js";
+import { describePosition } from "../syntax/fault.js";
+import { MANIFEST_LIMITS } from "../syntax/limits.js";
 
 /** The text of a manifest, with "\n" for every line break and no byte order mark. */
 export function decodeText(input: string | Uint8Array): string {
@@ -17,8 +17,9 @@ export function decodeText(input: string | Uint8Array): string {
     const message = `the manifest has over ${MANIFEST_LIMITS.lines} lines. Split it into several.`;
     throw new DeploywrightError("RequestEntityTooLarge", message);
   }
+  const unified = text.replace(/\r\n?/g, "\n");
   // Joining files leaves a mark at the start of each.
-  return text.replace(/\r\n?/g, "\n").replace(/(?<=^|\n)\uFEFF+/g, "");
+  return unified.includes("\uFEFF") ? unified.replace(/(?<=^|\n)\uFEFF+/g, "") : unified;
 }
 
 function encodingOf([first, second]: Uint8Array): string {

@@ -27,6 +27,25 @@ test("any JSON comes back as it was", () => {
   );
 });
 
+const keys = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`k${i}`, "v"]));
+
+test.each([
+  ["101,000 keys", () => keys(101_000)],
+  ["more lines than are read", () => "a\n".repeat(500_001)],
+  ["indentation that passes the limit on size", () => Array.from({ length: 150 }).reduce((a) => ({ a }), keys(60_000))],
+  ["long keys", () => ({ ["k".repeat(1025)]: { a: [1] }, b: [{ ["\n".repeat(600)]: "a\nb" }] })],
+])("an object with %s comes back", (_, spec) => {
+  const objects = [object(spec())];
+  expect(JSON.stringify(unwrap(parseManifests(unwrap(formatManifests(objects))))) === JSON.stringify(objects)).toBe(
+    true,
+  );
+});
+
+test("refuses to write what could not be read", () => {
+  const objects = Array.from({ length: 20_001 }, () => object(1));
+  expect(formatManifests(objects)).toMatchObject({ left: { reason: "RequestEntityTooLarge" } });
+});
+
 test("refuses what is not a list of objects", () => {
   expect(formatManifests(["a"] as never)).toMatchObject({ left: { reason: "BadRequest" } });
 });

@@ -71,14 +71,41 @@ describe("documents", () => {
     const [{ spec }] = parse(thing("spec: {a: &v {x: 1}, b: *v}")) as any;
     expect(spec.a).not.toBe(spec.b);
   });
+});
 
-  test("rounds the int64 bounds of a CRD, which are floats to the server", () => {
-    expect(parse(thing("maximum: 9223372036854775807"))[0]!.maximum).toBe(2 ** 63);
+describe("integers past 2^53", () => {
+  test.each([
+    "v: 9007199254740993",
+    "v: -9223372036854775808",
+    "v: 4611686018427387904",
+    "v: 0x20000000000001",
+    "v: 123456789012345678901234567890",
+    "v: !!int 9007199254740993",
+    "spec: {maximum: 9223372036854775807}",
+    "openAPIV3Schema: {default: 9223372036854775807}",
+    "openAPIV3Schema: {}\nmaximum: 9223372036854775807",
+  ])("refuses %j, whose digits would change", (field) => {
+    expect(refusal(thing(field)).message).toContain("lose digits");
+  });
+
+  test.each(["9007199254740994", "9223372036854776000", "100000000000000000000"])("keeps %s", (digits) => {
+    expect(JSON.stringify(parse(thing(`v: ${digits}`))[0]!.v)).toBe(digits);
+  });
+
+  test("rounds the bounds in a schema, which are floats to the server", () => {
+    const [object] = parse(thing("openAPIV3Schema: {items: {maximum: 9223372036854775807}}"));
+    expect(object!.openAPIV3Schema).toEqual({ items: { maximum: 2 ** 63 } });
   });
 });
 
 describe("errors", () => {
   test.each([
+    ["a quote that ends at the next value", 'a: "b\nc: 1\nd: "e"', /line 10, column 4: a closing quote/],
+    ["a bracket that is left open", "a: [b,\n  c", /line 10, column 4: a closing quote or bracket/],
+    ["a key among items", "a:\n  - b\n  c: d", /line 12, .*does not line up/],
+    ["no space after a colon", "a:b\nc: d", /line 10, .*a space follows each colon/],
+    ["an unknown escape", 'a: "\\d"', /line 10, column 5: a backslash/],
+    ["a long key", `${"a".repeat(1025)}: b`, /line 10, .*longer than 1024/],
     ["a tab", "data:\n\ta: b", /line 11, column 1: a tab/],
     ["bad indentation", "data:\n    a: b\n  c: d", /line 12, .*indentation/],
     ["a second colon", "data: a: b", /line 10, .*quote a value/],
@@ -152,7 +179,7 @@ describe("limits", () => {
     expect(parse(thing(`a: &a {x: 1}\nspec: [${"*a,".repeat(1000)}]`))[0]!.spec).toHaveLength(1000);
   });
 
-  test("takes a JSON List that is too large for a syntax tree, and still finds its faults", () => {
+  test("takes a large JSON List, and still finds its faults", () => {
     const items = Array.from({ length: 10 }, (_, i) => ({
       ...JSON.parse(json(`m${i}`)),
       data: { a: "x".repeat(900_000) },

@@ -1,4 +1,4 @@
-import type { Reason } from "@deploywright/model";
+import { LIMITS, type Reason } from "@deploywright/model";
 
 /** What is wrong at one place in the text. The message never quotes the text, which may be a Secret's. */
 export class Fault extends Error {
@@ -16,15 +16,37 @@ export function tooLarge(offset: number, message: string): Fault {
   return new Fault(offset, message, "RequestEntityTooLarge");
 }
 
+export function tooDeep(offset: number): Fault {
+  return new Fault(offset, `this is nested deeper than ${LIMITS.depth} levels.`);
+}
+
+export function treeTooLarge(offset: number): Fault {
+  return tooLarge(offset, "the document is too large for one syntax tree. Split it into several.");
+}
+
 /** An offset as editors show it. */
 export function describePosition(text: string, offset: number): string {
-  let line = 1;
-  let lineStart = 0;
-  for (let end = text.indexOf("\n"); end !== -1 && end < offset; end = text.indexOf("\n", end + 1)) {
-    line++;
-    lineStart = end + 1;
+  const starts = lineStarts(text);
+  const line = lineAt(starts, offset);
+  return `line ${line}, column ${offset - (starts[line - 1] ?? 0) + 1}`;
+}
+
+export function lineStarts(text: string): number[] {
+  const starts = [0];
+  for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
+  return starts;
+}
+
+/** The line of an offset, counted from 1. */
+export function lineAt(starts: readonly number[], offset: number): number {
+  let low = 1;
+  let high = starts.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((starts[middle] as number) <= offset) low = middle + 1;
+    else high = middle;
   }
-  return `line ${line}, column ${offset - lineStart + 1}`;
+  return low;
 }
 
 const PASTED: readonly (readonly [RegExp, string])[] = [

@@ -1,11 +1,9 @@
-/** Limits on one text, beside core's limits on each object. They keep parsing within a heap of 256 MB. */
+/** Limits on one text, beside those on each object. They keep parsing within a heap of 256 MB. */
 export const MANIFEST_LIMITS = {
   /** Characters, or bytes, of input. The largest operator bundles are about 5 MiB. */
   size: 16 * 1024 * 1024,
   lines: 500_000,
   documents: 20_000,
-  /** The size of one YAML document's syntax tree, which is held whole. A line of `key: value` counts about 8. */
-  tokensInDocument: 800_000,
   /** Keys and values in all documents. */
   values: 1_000_000,
   /** Values that aliases and merge keys add to what is written out. */

@@ -1,4 +1,4 @@
-import type { Catalog, KubeObject, ObjectInput, Query, Stored } from "@deploywright/model";
+import type { Catalog, KubeObject, ObjectInput, Query, Stored, Typed } from "@deploywright/model";
 import type { Clock, DryRunner, ListOptions, Page, Patcher, TypedPorts } from "@deploywright/operations";
 
 /**
@@ -19,7 +19,7 @@ export interface ControllerClient extends TypedPorts, Partial<Patcher>, Partial<
    * and the result fits in `limit`. Otherwise, and if `fresh` is set, by the server.
    */
   list<T extends ObjectInput = KubeObject>(
-    query: Query,
+    query: Query & Typed<T>,
     options?: ListOptions & { fresh?: boolean },
   ): Promise<Page<Stored<T>>>;
 }

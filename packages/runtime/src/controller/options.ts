@@ -6,6 +6,7 @@ import {
   OptionChecker,
   printable,
   type Query,
+  type Typed,
 } from "@deploywright/model";
 import type {
   Client,
@@ -78,7 +79,7 @@ export type ControllerOptions<T = KubeObject> = RetryOptions & {
    * deleted. To find those that left while it was not running, a controller with a label selector lists the kind once
    * without it: at its first `addFinalizer` or `withFinalizer`, or if it starts with no objects.
    */
-  readonly for: WatchQuery<T>;
+  readonly for: WatchQuery<T> & Typed<T>;
   /** Kinds of children. One that states no namespace takes those of `for`. */
   readonly owns?: readonly OwnedKind[];
   readonly watches?: readonly WatchedKind<T>[];

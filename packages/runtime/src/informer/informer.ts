@@ -1,4 +1,4 @@
-import { type KubeObject, type ObjectInput, OptionChecker, refOf } from "@deploywright/model";
+import { type KubeObject, type ObjectInput, OptionChecker, refOf, type Typed } from "@deploywright/model";
 import { type Clock, type Lister, type Logger, onAbort, type Watcher } from "@deploywright/operations";
 import { type CacheReader, IndexedView, type Indexers } from "../cache/indexes.js";
 import type { CacheChange } from "../cache/store.js";
@@ -17,7 +17,7 @@ import { WatchGroup } from "../watch/watch-group.js";
 /** Options of {@link createInformer}. */
 export type InformerOptions<T = KubeObject> = {
   readonly client: Lister & Watcher;
-  readonly query: WatchQuery<T>;
+  readonly query: WatchQuery<T> & Typed<T>;
   readonly indexes?: Indexers<T>;
   /** Hears of each failure to list or watch, and of each error from a function that you gave it. */
   onError?(error: unknown): void;

@@ -18,15 +18,15 @@ export type StatusOptions = WriteOptions & { clock?: Clock };
 /**
  * Sets these fields of an object's status, and writes only if that changes it. Fields and conditions that are not named
  * stay. A condition's `observedGeneration` defaults to the generation of `object`, the state that it was judged by.
- * Resolves with the object as it then is, or undefined if it is gone.
+ * Resolves with the object as it then is, or undefined if it is gone. For a defined kind, the compiler checks the fields.
  *
  * @example
  * await setStatus(context.client, site, { url, conditions: [{ type: "Ready", status: true, reason: "Published" }] });
  */
-export async function setStatus<T extends ObjectInput>(
+export async function setStatus<T extends ObjectInput, Fields extends StatusInput = StatusInput>(
   client: Pick<Client, "get"> & StatusWriter,
-  object: T,
-  fields: StatusInput,
+  object: T & { readonly "~status"?: Fields },
+  fields: NoInfer<Fields>,
   { clock, ...options }: StatusOptions = {},
 ): Promise<Stored<T> | undefined> {
   const generation = (object.metadata as Partial<ObjectMeta> | undefined)?.generation;

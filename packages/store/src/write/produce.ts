@@ -2,6 +2,7 @@
 import {
   clone,
   DeploywrightError,
+  emptyStatusOf,
   getIn,
   isObject,
   type JsonObject,
@@ -122,6 +123,7 @@ export function produce(write: Write, body: Body): Decoded {
     delete object.metadata.resourceVersion;
   }
 
+  if (request.subresource === "status") object.status ??= emptyStatusOf(kind);
   for (const path of ignoredPaths(kind, request)) {
     const parentIn = (from: KubeObject | undefined): JsonObject => getIn(from, path.slice(0, -1)) as JsonObject;
     keep(parentIn(object), parentIn(view), path.at(-1)!);

@@ -34,7 +34,7 @@ export class Attempt {
   readonly cutOff = new LazySignal(this);
   /** Whether its reconcile has returned. Its client goes on working for whatever that left running. */
   ended = false;
-  /** The reasons of the host's errors. */
+  /** The reasons of the host's errors that called themselves final. */
   private refusals: Set<string> | undefined;
 
   constructor(
@@ -55,7 +55,7 @@ export class Attempt {
 
   /** Hears of each error from the host. */
   noteError(error: unknown): void {
-    if (error instanceof DeploywrightError) (this.refusals ??= new Set()).add(error.reason);
+    if (isFinal(error)) (this.refusals ??= new Set()).add(error.reason);
   }
 
   /**

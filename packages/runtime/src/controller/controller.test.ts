@@ -1,89 +1,9 @@
 import { once } from "node:events";
-import { createTestClock } from "@deploywright/testing";
-import { afterEach, describe, expect, test } from "@jest/globals";
-import { type KubeObject, type Query, reconcile, refOf, type WatchOptions } from "deploywright";
+import { describe, expect, test } from "@jest/globals";
+import { type KubeObject, reconcile, refOf } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
-import {
-  type ControllerOptions,
-  createController,
-  createHealthChecks,
-  type ReconcileContext,
-} from "deploywright/runtime";
-
-const APPS = { apiVersion: "example.com/v1", kind: "App" };
-const PARTS = { apiVersion: "example.com/v1", kind: "Part" };
-const SECRETS = { apiVersion: "v1", kind: "Secret" };
-const make = (kind: Query, name: string, more: object = {}, metadata: object = {}): KubeObject => ({
-  ...kind,
-  metadata: { namespace: "n", name, ...metadata },
-  ...more,
-});
-const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject) => ({
-  ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
-});
-const hang = () => new Promise<never>(() => {});
-
-const stops: AbortController[] = [];
-afterEach(() => stops.splice(0).forEach((stop) => stop.abort()));
-
-/** The memory client with a log of reads, and watches that can be held back. */
-function cluster() {
-  const clock = createTestClock(0);
-  const store = createMemoryClient();
-  const reads: string[] = [];
-  const faults = { lag: undefined as Promise<unknown> | undefined, forbidden: "" };
-  const client = {
-    ...store,
-    clock,
-    get: (ref: any) => (reads.push(`get ${ref.kind}`), store.get(ref)),
-    async list(query: Query, options?: object) {
-      reads.push(`list ${query.kind} ${query.namespace ?? "*"}`);
-      if (faults.forbidden === query.kind) throw { code: 403 };
-      return store.list(query, options);
-    },
-    async *watch(query: Query, options?: WatchOptions) {
-      for await (const event of store.watch(query, options)) {
-        await faults.lag;
-        yield event;
-      }
-    },
-  };
-  const settle = async (ms = 0) => {
-    for (const step of [0, 0, ms, 0]) await clock.advance(step);
-  };
-  async function start(options: Partial<ControllerOptions> = {}) {
-    const runs: string[] = [];
-    const controller = createController({
-      client,
-      name: "apps",
-      for: APPS,
-      ...options,
-      reconcile: (object, context) => (runs.push(object.metadata.name), options.reconcile?.(object, context)),
-    });
-    const stop = new AbortController();
-    stops.push(stop);
-    const done = controller.run(stop.signal);
-    await settle();
-    /** The reconciles that a change leads to. */
-    const runsAfter = async (change: unknown) => {
-      runs.length = 0;
-      await change;
-      await settle();
-      return [...runs];
-    };
-    return { controller, runs, runsAfter, stop, done };
-  }
-  /** The context of a reconcile that never ends, under watches that have stopped delivering. */
-  async function laggingContext(options: Partial<ControllerOptions>) {
-    await store.create(make(APPS, "a"));
-    let context!: ReconcileContext;
-    await start({ ...options, reconcile: (_, given) => ((context = given), hang()) });
-    faults.lag = hang();
-    reads.length = 0;
-    return context;
-  }
-  return { clock, store, client, reads, faults, settle, start, laggingContext };
-}
+import { createController, createHealthChecks, type ReconcileContext } from "deploywright/runtime";
+import { APPS, cluster, hang, make, ownedBy, PARTS, SECRETS, stops } from "../../../../test/support/controllers.js";
 
 describe("what wakes a reconcile", () => {
   test("nothing does until every cache has its list", async () => {
@@ -124,6 +44,8 @@ describe("what wakes a reconcile", () => {
     const part = await store.create(make(PARTS, "a", {}, ownedBy(a)));
     const { runsAfter } = await start({ owns: [PARTS] });
     expect(await runsAfter(store.create(make(PARTS, "grandchild", {}, ownedBy(part))))).toEqual([]);
+    const stranger = await store.create(make({ ...APPS, apiVersion: "other.example.com/v1" }, "a"));
+    expect(await runsAfter(store.create(make(PARTS, "of-another-group", {}, ownedBy(stranger))))).toEqual([]);
     expect(await runsAfter(store.update({ ...part, metadata: { ...part.metadata, ...ownedBy(b) } }))).toEqual([
       "a",
       "b",
@@ -204,6 +126,17 @@ describe("a rollout trigger's source", () => {
     expect(reads).toEqual(["list App *", "list Secret *"]);
   });
 
+  test("uses a declared watch with a selector while that shows it, and its namespace's once it has left", async () => {
+    const { store, start, reads } = cluster();
+    await store.create(make(SECRETS, "s", {}, { labels: { ours: "yes" } }));
+    await store.create(make(APPS, "a", { spec: "s" }));
+    const { runsAfter } = await start({ reconcile: readSource, owns: [{ ...SECRETS, labelSelector: "ours" }] });
+    expect(reads).toEqual(["list App *", "list Secret *"]);
+    for (const a of ["YQ==", "Yg=="])
+      expect(await runsAfter(store.update(make(SECRETS, "s", { data: { a } })))).toEqual(["a"]);
+    expect(reads.slice(2)).toEqual(["list Secret n"]);
+  });
+
   test("shows our own earlier write, even from another controller's late watch", async () => {
     const { store, start, laggingContext } = cluster();
     const secret = await store.create(make(SECRETS, "s"));
@@ -281,6 +214,47 @@ describe("context.client", () => {
     const query = { ...PARTS, ...asked };
     expect((await client.list(query, options)).items).toEqual((await store.list(query, options as object)).items);
     expect(reads.length === 0 ? "cache" : "server").toBe(from);
+  });
+
+  test("lists a cluster-scoped kind as the server does, whatever the namespace", async () => {
+    const { store, laggingContext, reads } = cluster();
+    const nodes = { apiVersion: "v1", kind: "Node" };
+    const node = await store.create({ ...nodes, metadata: { name: "worker" } });
+    const { client } = await laggingContext({ for: { ...APPS, namespace: "n" }, owns: [nodes] });
+    expect([(await client.list({ ...nodes, namespace: "other" })).items, reads]).toEqual([[node], []]);
+    await client.delete({ ...refOf(node), namespace: "n" });
+    expect(await client.get(refOf(node))).toBeUndefined();
+  });
+
+  test("passes patch and dryRun on where the host has them, and sees its own patch", async () => {
+    const { store, laggingContext } = cluster();
+    const part = await store.create(make(PARTS, "p", { spec: { size: 1 } }));
+    const { client } = await laggingContext({ owns: [PARTS] });
+    const patched = await client.patch!(refOf(part), { spec: { size: 2 } }, { type: "merge" });
+    expect(patched.metadata.managedFields).toContainEqual(expect.objectContaining({ manager: "apps" }));
+    expect((await client.dryRun!("update", { ...patched, spec: { size: 3 } })).object.spec).toEqual({ size: 3 });
+    expect(await client.get(refOf(part))).toEqual(patched);
+
+    const bare = cluster();
+    const context = await bare.laggingContext({ client: { ...bare.client, patch: undefined, dryRun: undefined } });
+    expect(["patch", "dryRun"].filter((port) => port in context.client)).toEqual([]);
+  });
+
+  test("lets a wrapper's own get see every read of `reconcile`", async () => {
+    const { laggingContext } = cluster();
+    const { client } = await laggingContext({ owns: [PARTS] });
+    await reconcile(client, make(PARTS, "p"));
+    const refusing = { ...client, get: () => Promise.reject(new Error("wrapped")) };
+    await expect(reconcile(refusing, make(PARTS, "p"))).rejects.toThrow("wrapped");
+  });
+
+  test("sends nothing under a signal that has aborted, even to a host that ignores signals", async () => {
+    const { store, client: host, laggingContext } = cluster();
+    const { client } = await laggingContext({ client: { ...host, create: (object) => store.create(object) } });
+    await expect(client.create(make(PARTS, "p"), { signal: AbortSignal.abort(new Error("stop")) })).rejects.toThrow(
+      "stop",
+    );
+    expect((await store.list(PARTS)).items).toEqual([]);
   });
 
   test("gives out only copies, so that no edit reaches the cache", async () => {
@@ -406,6 +380,16 @@ describe("a controller", () => {
     expect([runs, reads]).toEqual([["p"], ["list App *", "list Part *"]]);
   });
 
+  test("shares them with a wrapper of its client, unless that could read something else", async () => {
+    const { client, start, reads } = cluster();
+    await start({ client: { ...client, server: "a" } as typeof client });
+    await start({ client: { ...client, fieldManager: "x", update: (object) => client.update(object) } });
+    expect(reads).toHaveLength(1);
+    await start({ client: { ...client, list: (query, options) => client.list(query, options) } });
+    await start({ client: { ...client, server: "b" } as typeof client });
+    expect(reads).toHaveLength(3);
+  });
+
   test.each([
     [{ name: "" }, "name"],
     [{ name: "a\nb" }, "name"],
@@ -413,6 +397,12 @@ describe("a controller", () => {
     [{ watches: [PARTS] }, "watches[0].query"],
     [{ client: { get() {} } }, "client"],
     [{ timeoutMs: 0 }, "timeoutMs"],
+    [{ for: { ...APPS, namespaces: [] } }, "for.namespaces"],
+    [{ for: { ...APPS, namespaces: ["a", ""] } }, "for.namespaces"],
+    [{ owns: [{ ...PARTS, namespace: "a", namespaces: ["b"] }] }, "owns[0].namespaces"],
+    [{ owns: [{ ...PARTS, optional: "false" }] }, "owns[0].optional"],
+    [{ owns: PARTS }, "owns"],
+    [{ catalog: {} }, "catalog"],
   ])("refuses %j", (bad: object, field) => {
     const options = { client: createMemoryClient(), name: "apps", for: APPS, reconcile() {}, ...bad };
     expect(() => createController(options)).toThrow(expect.objectContaining({ field }));

@@ -1,5 +1,5 @@
 import { DeploywrightError, hasReason, type KubeObject } from "@deploywright/model";
-import { type Clock, isAbort, type Logger, onAbort } from "@deploywright/operations";
+import { type Clock, isAbort, type Logger, onAbort, withEither } from "@deploywright/operations";
 import { copyOut } from "../cache/copy.js";
 import { type ObjectKey, parseKey } from "../cache/key.js";
 import { EventWriter } from "../event/event-writer.js";
@@ -61,13 +61,22 @@ export class Runner<T> {
       add: (key, priority) => this.queue.add(key, priority),
       // What worked in an earlier term is no mistake in the set-up.
       fatal: (error) => (this.hasSynced ? undefined : askToEnd((fatal ??= error))),
+      checkTerm() {
+        try {
+          term?.signal.throwIfAborted();
+        } catch {
+          // Its abort has cut the run off.
+        }
+      },
     });
     // Events outlive the reconcile that records them.
     const recording = new Attempt("", term);
     recording.ended = true;
     const eventClient = createCachedClient(session, recording);
     const recordEvent: Run<T>["recordEvent"] = async (object, event, options) => {
-      void this.events.record(eventClient, object, event, options);
+      void withEither(options?.signal, recording.cutOff.signal, (signal) =>
+        this.events.record(eventClient, object, event, { signal }),
+      );
     };
     const cutOff = (reason: unknown): void => {
       stopping.abort();
@@ -99,7 +108,7 @@ export class Runner<T> {
   status(): ControllerStatus {
     const session = this.current?.session;
     const counts = this.queue.counts();
-    const synced = session?.synced ?? false;
+    const synced = session !== undefined && session.synced && !session.closed;
     return {
       ...counts,
       started: session !== undefined,

@@ -32,6 +32,14 @@ import { Strays } from "./strays.js";
 
 type Rule = { readonly skipStatusChanges?: boolean };
 
+/** How a session reaches its controller. */
+type SessionEvents = {
+  add(key: string, priority?: Priority): void;
+  fatal(error: unknown): void;
+  /** Closes the session if its term has ended. */
+  checkTerm(): void;
+};
+
 /** The watches of one run of a controller, and the rules by which their changes wake its objects. */
 export class Session<T> implements ClientHost {
   readonly client: ControllerOptions["client"];
@@ -44,7 +52,7 @@ export class Session<T> implements ClientHost {
   /** Whether every declared watch has its first list. Until then nothing is woken; then everything is. */
   synced = false;
   missingKinds: Query[] | undefined;
-  private closed = false;
+  closed = false;
   private readonly watchHost: WatchHost;
   private readonly groups: WatchGroup[] = [];
   /** Those without selectors come first: they can answer more. */
@@ -58,7 +66,7 @@ export class Session<T> implements ClientHost {
     private readonly options: ControllerOptions<T>,
     readonly clock: Clock,
     private readonly reporter: Reporter,
-    private readonly events: { add(key: string, priority?: Priority): void; fatal(error: unknown): void },
+    private readonly events: SessionEvents,
   ) {
     this.client = options.client;
     this.catalog = options.catalog;
@@ -202,8 +210,7 @@ export class Session<T> implements ClientHost {
     return new Strays({
       primary: this.primary,
       managers: this.managers,
-      watch: (query, listener) =>
-        new WatchGroup(this.watchHost, query, this.reporting({ ...listener, onFailure() {} })),
+      watch: (query, listener) => new WatchGroup(this.watchHost, query, this.reporting(listener)),
       wake: (key) => this.add(key),
     });
   }
@@ -215,6 +222,7 @@ export class Session<T> implements ClientHost {
         this.reporter.watchFailed(failure);
         listener.onFailure(failure);
       },
+      beforeRequest: this.events.checkTerm,
       onObjectError: (error, what, object) => this.reporter.callbackFailed(error, what, object),
     };
   }

@@ -2,7 +2,7 @@ import { fieldStep, getIn, isEmpty, isObject, type KubeObject, type ObjectMeta, 
 import { keyOf } from "../cache/key.js";
 import type { CacheChange } from "../cache/store.js";
 import type { WatchQuery } from "../watch/query.js";
-import type { Reflector, ReflectorListener } from "../watch/reflector.js";
+import type { Reflector, ReflectorListener, WatchFailure } from "../watch/reflector.js";
 import type { WatchGroup } from "../watch/watch-group.js";
 import type { FieldManagers } from "./field-managers.js";
 
@@ -10,7 +10,7 @@ import type { FieldManagers } from "./field-managers.js";
 export type StrayHost = {
   readonly primary: WatchGroup;
   readonly managers: FieldManagers;
-  watch(query: WatchQuery, listener: Pick<ReflectorListener, "onChange" | "onSynced">): WatchGroup;
+  watch(query: WatchQuery, listener: Omit<ReflectorListener, "onObjectError">): WatchGroup;
   wake(key: string): void;
 };
 
@@ -53,7 +53,10 @@ export class Strays {
 
   /** Hears of each change inside the selector. Leaving it looks like a deletion. */
   onSelectedChange({ type, object }: CacheChange): void {
-    if (type === "DELETED" && this.isHeld(object)) this.keys.add(keyOf(object.metadata));
+    // The event shows the last state inside, and a reconcile in progress may have added the finalizer since.
+    const mayBeHeld = (): boolean =>
+      this.isHeld(object) || (this.finalizers.size > 0 && !object.metadata.deletionTimestamp);
+    if (type === "DELETED" && mayBeHeld()) this.keys.add(keyOf(object.metadata));
     else if (this.keys.size > 0) this.forget(keyOf(object.metadata));
   }
 
@@ -68,7 +71,7 @@ export class Strays {
   }
 
   /** Whether an object has a finalizer of ours. */
-  isHeld({ metadata }: KubeObject): boolean {
+  private isHeld({ metadata }: KubeObject): boolean {
     const { name, editing, selecting } = this.host.managers;
     if (metadata.finalizers?.some((finalizer) => this.finalizers.has(finalizer))) return true;
     return finalizerEntries(metadata).some(({ manager = "" }) => [name, editing, selecting].includes(manager));
@@ -97,7 +100,11 @@ export class Strays {
     const onChange = ({ object }: CacheChange): void => {
       if (this.keys.has(keyOf(object.metadata))) this.host.wake(keyOf(object.metadata));
     };
-    this.unselected = this.host.watch(query, { onChange, onSynced });
+    const onFailure = ({ fatal }: WatchFailure): void => {
+      // An account may be allowed to list only under the selector.
+      if (fatal && this.keys.size === 0) this.close();
+    };
+    this.unselected = this.host.watch(query, { onChange, onSynced, onFailure });
     onSynced();
   }
 

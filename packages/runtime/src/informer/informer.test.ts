@@ -10,6 +10,9 @@ const object = (name: string, version: number, color = "red"): KubeObject => ({
   metadata: { namespace: "n", name, uid: name, resourceVersion: String(version), labels: { color } },
 });
 
+const interrupted = { state: "interrupted", error: new DeploywrightError("ServiceUnavailable", "reset") } as const;
+const following = { state: "following" } as const;
+
 /** A server whose every answer the test scripts. It gives two items a page. */
 function scriptedServer(items: KubeObject[]) {
   const clock = createTestClock(0);
@@ -22,6 +25,7 @@ function scriptedServer(items: KubeObject[]) {
     times: [] as number[],
     failList: undefined as unknown,
     failWatch: undefined as unknown,
+    onHealth: undefined as WatchOptions["onHealth"],
     send: (type: string, sent: KubeObject) => (stream.emit("event", { type, object: sent }), clock.advance(0)),
     breakWatch: (error: unknown) => (stream.emit("error", error), clock.advance(0)),
     async list(_: unknown, options?: ListOptions) {
@@ -34,6 +38,7 @@ function scriptedServer(items: KubeObject[]) {
     },
     async *watch(_: unknown, options?: WatchOptions) {
       server.calls.push(`watch ${options?.resourceVersion}`);
+      server.onHealth = options?.onHealth;
       if (server.failWatch) throw server.failWatch;
       for await (const [event] of on(stream, "event", { signal: options?.signal })) yield event;
     },
@@ -82,6 +87,67 @@ describe("an informer", () => {
     await server.breakWatch({ code: 410 });
     expect(seen.slice(2)).toEqual(["DELETED a"]);
     expect([informer.list(), errors]).toEqual([server.items, []]);
+  });
+
+  test.each([
+    [
+      "the server is behind the version asked for",
+      (server) => server.breakWatch({ code: 504, message: "Timeout: Too large resource version: 10, current: 3" }),
+    ],
+    ["an object's version goes back", (server) => server.send("MODIFIED", object("a", 3))],
+    [
+      "the client gave up on an outage",
+      (server) => (server.onHealth?.(interrupted), server.breakWatch(interrupted.error)),
+    ],
+    ["the server was away between two tries", (server) => [interrupted, interrupted, following].map(server.onHealth!)],
+  ] as [string, (server: ReturnType<typeof scriptedServer>) => unknown][])("lists again when %s", async (_, happen) => {
+    const server = scriptedServer([object("a", 8), object("b", 9)]);
+    const { informer } = start(server);
+    await server.clock.advance(0);
+    server.items = [object("a", 3)];
+    server.version = "3";
+    await happen(server);
+    await server.clock.advance(200);
+    expect([informer.list(), server.calls.at(-1)]).toEqual([server.items, "watch 3"]);
+  });
+
+  test("does not list again for one cut, or for a server that sheds load", async () => {
+    const server = scriptedServer([]);
+    start(server);
+    await server.clock.advance(0);
+    const busy = { ...interrupted, error: new DeploywrightError("TooManyRequests", "later") };
+    for (const health of [interrupted, following, interrupted, busy, busy, following]) server.onHealth?.(health);
+    await server.clock.advance(60_000);
+    expect(server.calls).toEqual(["list 0", "watch 10"]);
+  });
+
+  test("waits by the randomness that it is given", async () => {
+    const server = scriptedServer([]);
+    server.failList = new Error("refused");
+    start(server, { random: () => 0 });
+    await server.clock.advance(1000);
+    expect(server.times).toEqual([0, 100, 300, 700]);
+  });
+
+  test("shows an object without a namespace once, however many namespaces it watches", async () => {
+    const server = scriptedServer([{ ...query, metadata: { name: "everywhere" } }]);
+    const { informer, seen } = start(server, { query: { ...query, namespaces: ["a", "b"] } });
+    await informer.whenSynced();
+    expect([seen, informer.list()]).toEqual([["ADDED everywhere"], server.items]);
+  });
+
+  test("keeps what its transform gives, and tells handlers only what its predicate lets through", async () => {
+    const server = scriptedServer([{ ...object("a", 1), data: {} }, object("b", 2, "blue"), object("bad", 3)]);
+    const transform = ({ metadata }: KubeObject) => {
+      if (metadata.name === "bad") throw new Error("no");
+      return { metadata: { labels: metadata.labels } };
+    };
+    const { informer, seen, errors } = start(server, {
+      query: { ...query, transform, predicate: (event) => event.object.metadata.labels?.color === "blue" },
+    });
+    await informer.whenSynced();
+    expect([seen, errors]).toEqual([["ADDED b"], [new Error("no")]]);
+    expect(informer.list()).toEqual([object("a", 1), object("b", 2, "blue"), object("bad", 3)]);
   });
 
   test("backs off with jitter while the server is down, and never gives up", async () => {

@@ -1,9 +1,17 @@
+import { AsyncResource } from "node:async_hooks";
 import { once } from "node:events";
 import { createTestClock } from "@deploywright/testing";
 import { describe, expect, test } from "@jest/globals";
 import type { Client } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
-import { createController, createHealthChecks, createLeaderElector, type ReconcileContext } from "deploywright/runtime";
+import {
+  type Controller,
+  createController,
+  type LeaderTerm,
+  createHealthChecks,
+  createLeaderElector,
+  type ReconcileContext,
+} from "deploywright/runtime";
 
 const lease = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace: "n", name: "lock" };
 const configMaps = { apiVersion: "v1", kind: "ConfigMap" };
@@ -14,7 +22,7 @@ function election() {
   const journal: string[] = [];
   function stand(
     identity: string,
-    work: (signal: AbortSignal) => Promise<unknown> = (signal) => once(signal, "abort"),
+    work: (signal: AbortSignal, term?: LeaderTerm) => Promise<unknown> = (signal) => once(signal, "abort"),
     ownClock = clock,
   ) {
     const link = { fault: undefined as (() => Promise<never>) | undefined };
@@ -26,9 +34,9 @@ function election() {
     const elector = createLeaderElector({ client, clock: ownClock, namespace: "n", name: "lock", identity });
     const stop = new AbortController();
     const outcome = elector
-      .run(stop.signal, async (signal) => {
+      .run(stop.signal, async (signal, term) => {
         journal.push(`start ${identity}`);
-        await work(signal);
+        await work(signal, term);
         journal.push(`end ${identity}`);
       })
       .catch((error: unknown) => error);
@@ -134,7 +142,18 @@ describe("leader election", () => {
     expect(() => createLeaderElector(options)).toThrow("renewDeadlineMs < leaseDurationMs");
   });
 
-  test("stops the writes of a process that wakes from a pause past the deadline, before any timer fires", async () => {
+  const elsewhere = new AsyncResource("outside any term");
+  test.each<[string, (controller: Controller, signal: AbortSignal, term?: LeaderTerm) => Promise<void>]>([
+    ["its signal", (controller, signal) => elsewhere.runInAsyncScope(() => controller.run(signal))],
+    [
+      "its term",
+      (controller, signal, term) => elsewhere.runInAsyncScope(() => controller.run(AbortSignal.any([signal]), term)),
+    ],
+    [
+      "only a derived signal",
+      (controller, signal) => Promise.resolve().then(() => controller.run(AbortSignal.any([signal]))),
+    ],
+  ])("stops the writes of a process that wakes from a pause, before any timer fires, given %s", async (_, run) => {
     const { clock, store, stand } = election();
     await store.create({ ...configMaps, metadata: { namespace: "n", name: "a" } });
     let context!: ReconcileContext;
@@ -146,7 +165,10 @@ describe("leader election", () => {
       reconcile: (_, given) => ((context = given), hang()),
     });
     let pausedMs = 0;
-    const a = stand("a", (signal) => controller.run(signal), { ...clock, now: () => clock.now() + pausedMs });
+    const a = stand("a", (signal, term) => run(controller, signal, term), {
+      ...clock,
+      now: () => clock.now() + pausedMs,
+    });
     await clock.advance(0);
     // Even while it drains, when its signal has already aborted for another reason.
     a.stop.abort();
@@ -154,6 +176,57 @@ describe("leader election", () => {
     pausedMs = 10_000;
     const late = context.client.create({ ...configMaps, metadata: { namespace: "n", name: "late" } });
     await expect(late).rejects.toMatchObject({ reason: "LeadershipLost" });
+  });
+
+  /** A leader whose one reconcile never ends, on a host that keeps the signals of its last watch and delete. */
+  async function leadingReconcile(work: (running: Promise<void>) => Promise<unknown>) {
+    const { clock, store, stand } = election();
+    await store.create({ ...configMaps, metadata: { namespace: "n", name: "a" } });
+    const seen = {
+      pausedMs: 0,
+      watching: undefined as AbortSignal | undefined,
+      context: undefined as ReconcileContext | undefined,
+      signal: undefined as AbortSignal | undefined,
+    };
+    const controller = createController({
+      client: {
+        ...store,
+        delete: (_, options) => ((seen.signal = options?.signal), hang()),
+        watch: (query, options) => ((seen.watching = options?.signal), store.watch(query, options)),
+      },
+      clock,
+      name: "c",
+      for: configMaps,
+      reconcile: (_, context) => ((seen.context = context), hang()),
+    });
+    stand("a", (signal) => work(controller.run(signal)), { ...clock, now: () => clock.now() + seen.pausedMs });
+    await clock.advance(0);
+    return { clock, seen, client: seen.context!.client };
+  }
+
+  test("lets a client that waits to repeat a request see the pause, also through a caller's own signal", async () => {
+    const { seen, client } = await leadingReconcile((running) => running);
+    void client.delete({ ...configMaps, namespace: "n", name: "a" }, { signal: new AbortController().signal });
+    seen.signal!.throwIfAborted();
+    seen.pausedMs = 10_000;
+    expect(() => seen.signal!.throwIfAborted()).toThrow("could not be renewed");
+  });
+
+  test("lets a watch that is about to dial again see the pause", async () => {
+    const { seen } = await leadingReconcile((running) => running);
+    seen.watching!.throwIfAborted();
+    seen.pausedMs = 10_000;
+    expect(() => seen.watching!.throwIfAborted()).toThrow("aborted");
+  });
+
+  test("cuts off a reconcile that the work leaves running, before it releases the lease", async () => {
+    let finish = () => {};
+    const { clock, client } = await leadingReconcile(() => new Promise<void>((resolve) => (finish = resolve)));
+    finish();
+    await clock.advance(0);
+    await expect(client.create({ ...configMaps, metadata: { namespace: "n", name: "late" } })).rejects.toThrow(
+      "was given up",
+    );
   });
 
   test("counts a standby as ready while it can see the Lease", async () => {

@@ -4,6 +4,7 @@ import { createMemoryClient } from "deploywright/memory";
 import {
   addFinalizer,
   createEventRecorder,
+  removeCondition,
   removeFinalizer,
   setCondition,
   setStatus,
@@ -42,6 +43,17 @@ describe("finalizers", () => {
     expect((await addFinalizer(racing, app, GUARD))?.metadata.finalizers).toEqual(["example.com/other", GUARD]);
   });
 
+  test("that a webhook takes off, or puts back, are not reported as added or removed", async () => {
+    const { client, app } = await setUp();
+    const forcing = (finalizers: string[]) => ({
+      ...client,
+      update: (body: KubeObject) => client.update({ ...body, metadata: { ...body.metadata, finalizers } }),
+    });
+    await expect(addFinalizer(forcing([]), app, GUARD)).rejects.toThrow("did not add the finalizer");
+    await addFinalizer(client, app, GUARD);
+    await expect(removeFinalizer(forcing([GUARD]), app, GUARD)).rejects.toMatchObject({ retryable: true });
+  });
+
   test("are never touched on a successor of the same name", async () => {
     const { client, app, ref } = await setUp();
     await client.delete(ref);
@@ -60,6 +72,23 @@ describe("status", () => {
     const stale = (await setCondition(client, app, ready(true)))!;
     for (const status of [true, false, true]) await setCondition(client, stale, ready(status));
     expect(writes).toBe(3);
+  });
+
+  test("loses the one condition that is removed, and is not written if that is absent", async () => {
+    const { client, app } = await setUp();
+    const conditions = ["Ready", "Degraded"].map((type) => ({ type, status: true, reason: "Test" }));
+    await setStatus(client, app, { url: "u", conditions });
+    const after = await removeCondition(client, app, "Degraded");
+    expect(after?.status).toEqual({ url: "u", conditions: [expect.objectContaining({ type: "Ready" })] });
+    const readOnly = { ...client, updateStatus: () => Promise.reject(new Error("written")) };
+    expect(await removeCondition(readOnly, app, "Degraded")).toEqual(after);
+  });
+
+  test("names the missing subresource when any host answers 404 for an object that exists", async () => {
+    const { client, app } = await setUp();
+    const host = { ...client, updateStatus: () => Promise.reject({ code: 404 }) };
+    const error = { retryable: false, message: expect.stringContaining("no status subresource") };
+    await expect(setStatus(host, app, { url: "u" })).rejects.toMatchObject(error);
   });
 
   test("credits the generation that was judged, not a newer one", async () => {

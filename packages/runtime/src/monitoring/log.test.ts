@@ -12,8 +12,16 @@ test("control characters cannot forge a line, from a message, a field, a key or 
   const forged = "x\n\u001b[2J\u2028";
   const safe = "x\\n\\u001b[2J\\u2028";
   logger.info({ list: [{ [forged]: forged }], err: new Error(forged) }, forged);
-  const err = { type: "Error", message: safe, stack: expect.not.stringContaining("\n") };
+  const err = { type: "Error", message: safe, stack: expect.any(Array) };
   expect(lines).toEqual([[{ name: "a\\u000db", list: [{ [safe]: safe }], err }, safe]]);
+});
+
+test("a stack is a list of frames, to which the message cannot add one", () => {
+  const { lines, logger } = capture();
+  logger.error({ err: new Error("no\n    at forged (x.js:1:1)") }, "failed");
+  const { stack } = lines[0]![0].err;
+  expect(stack[0]).toMatch(/^at .*log\.test\.ts/);
+  expect(JSON.stringify(stack)).not.toMatch(/forged|\\n/);
 });
 
 test("an error's cause stays out of the log", () => {

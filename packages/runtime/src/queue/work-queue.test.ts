@@ -112,6 +112,55 @@ describe("the work queue", () => {
     expect(failures.map(({ retryInMs }) => retryInMs)).toEqual([5, 5, 100, 200]);
   });
 
+  test("keeps to the rate limit while keys go on failing", async () => {
+    const { queue, clock, runs } = start({ process: fail, rateLimit: { perSecond: 10, burst: 2 } });
+    for (let key = 0; key < 50; key++) queue.add(String(key));
+    await clock.advance(3050);
+    expect(runs).toHaveLength(50 + 2 + 30);
+  });
+
+  test("owes nothing for the turns of keys that ran sooner, and lets a first retry go ahead", async () => {
+    let tries = 0;
+    const { queue, clock } = start({ process: (key) => (key !== "blip" || ++tries === 1 ? fail() : undefined) });
+    for (let round = 0; round < 20; round++) {
+      for (let key = 0; key < 200; key++) queue.add(String(key));
+      while (queue.counts().queued > 0) await setImmediate();
+      await clock.advance(round === 0 ? 11_000 : 100);
+    }
+    queue.add("blip");
+    await clock.advance(105);
+    expect(tries).toBe(2);
+  });
+
+  test("once a fault ends, retries every key within its own backoff, whatever the rate limit", async () => {
+    let broken = true;
+    const options = { backoff: { baseDelayMs: 500, maxDelayMs: 500 }, rateLimit: { perSecond: 2, burst: 1 } };
+    const { queue, clock } = start({ ...options, process: () => (broken ? fail() : undefined) });
+    for (let key = 0; key < 25; key++) queue.add(String(key));
+    await clock.advance(2000);
+    broken = false;
+    await clock.advance(500);
+    await setImmediate();
+    expect(queue.counts()).toEqual({ queued: 0, running: 0, delayed: 0, retrying: 0 });
+  });
+
+  test.each([0, -5000, 0.01])("slows work that keeps asking for a delay of %d", async (requeueAfterMs) => {
+    const { queue, clock, times } = start({ process: () => ({ requeueAfterMs }) });
+    queue.add("a");
+    await clock.advance(3300);
+    expect(times().slice(10)).toEqual([0, 5, 15, 35, 75, 155, 315, 635, 1275, 2275, 3275]);
+  });
+
+  test("sets no timer once it has stopped", async () => {
+    const { queue, clock, stop, done } = start({ process: fail, rateLimit: { burst: 1 } });
+    for (const key of "abc") queue.add(key);
+    await clock.advance(0);
+    stop.abort();
+    await done;
+    queue.addAfter("late", 1000);
+    expect(clock.nextTimerInMs()).toBeUndefined();
+  });
+
   test("gives up after maxRetries, and starts afresh when the key is added again", async () => {
     const { queue, clock, runs } = start({ process: fail, maxRetries: 2 });
     for (const total of [3, 6]) {

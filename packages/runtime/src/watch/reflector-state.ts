@@ -62,7 +62,7 @@ export function step(state: ReflectorState, event: ReflectorEvent, now: number):
       if (phase.name !== "waiting") return state;
       return { ...state, phase: phase.next === "listing" ? { name: "listing", since: now } : watching(now) };
     case "delivered":
-      return afterProof(recovered(state));
+      return afterProof({ ...state, failures: 0, refusals: 0 });
     case "health":
       return afterHealth(state, event.health);
     case "doubted":
@@ -101,7 +101,7 @@ function afterHealth(state: ReflectorState, health: WatchHealth): ReflectorState
 function afterProof(state: ReflectorState): ReflectorState {
   const { phase } = state;
   if (phase.name !== "watching") return state;
-  if (phase.interruptions >= FAILURES_TO_RELIST) return { ...waiting(state, "listing"), outage: undefined };
+  if (phase.interruptions >= FAILURES_TO_RELIST) return waiting(state, "listing");
   const word = phase.word === "nothing" ? "nothing" : "following";
   return { ...state, phase: { ...phase, word, interruptions: 0 }, progress: "proven", outage: undefined };
 }

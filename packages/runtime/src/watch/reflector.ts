@@ -31,6 +31,8 @@ export type ReflectorListener = {
   /** The first list is in, or an optional kind has come or gone. */
   onSynced(): void;
   onFailure(failure: WatchFailure): void;
+  /** A request is about to leave. A listener whose term has ended can still let go of the reflector. */
+  beforeRequest?(): void;
   /** One object could not be handled. The others go on. */
   onObjectError(error: unknown, what: string, object: KubeObject): void;
 };

@@ -1,5 +1,5 @@
 import { equal, type Ref } from "@deploywright/model";
-import type { Lister, Watcher } from "@deploywright/operations";
+import { checkedController, type Lister, type Watcher } from "@deploywright/operations";
 import { covers, type WatchSpec } from "./query.js";
 import { Reflector, type ReflectorListener, type WatchHost } from "./reflector.js";
 
@@ -36,7 +36,7 @@ export function reflectorsCovering(client: Reader, subject: Omit<Ref, "name">): 
 }
 
 function start(pool: Pool, reflector: Reflector): Reflector {
-  const stop = new AbortController();
+  const stop = checkedController(() => reflector.listeners.forEach((listener) => listener.beforeRequest?.()));
   pool.set(reflector, stop);
   // The caller holds its subscription before it hears anything.
   void Promise.resolve().then(() => reflector.run(stop.signal));

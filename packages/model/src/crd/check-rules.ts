@@ -1,10 +1,24 @@
 // What can be told of CEL rules without parsing them, which waits until one is needed.
+import type { ValidationRule } from "../cel/index.js";
+import { isObject } from "../object/json.js";
 import type { JsonSchema } from "./json-schema.js";
 import type { SchemaSite } from "./schema-site.js";
 
 const REASONS = ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
 const LINE_BREAK = /[\n\r]/;
 const OLD_SELF = /(?<![\w.])oldSelf\b/;
+
+/** A copy of a rule, or undefined if it or a part of it is of the wrong type. */
+export function readRule(input: unknown): ValidationRule | undefined {
+  if (!isObject(input)) return undefined;
+  const { rule, message, messageExpression, reason, fieldPath, optionalOldSelf } = input;
+  const isTyped =
+    [rule, message, messageExpression, reason, fieldPath].every((text) => typeof (text ?? "") === "string") &&
+    typeof (optionalOldSelf ?? false) === "boolean";
+  return isTyped
+    ? ({ rule, message, messageExpression, reason, fieldPath, optionalOldSelf } as ValidationRule)
+    : undefined;
+}
 
 /** `isCorrelated`: on an update, the server can find this node's earlier value. */
 export function checkRules(schema: JsonSchema, isCorrelated: boolean, site: SchemaSite): void {

@@ -9,8 +9,7 @@ export class JsonSchema {
   format: string | undefined = undefined;
   nullable: boolean | undefined = undefined;
   default: unknown = undefined;
-  /** It has no prototype, so any key can be looked up. */
-  properties: Readonly<Record<string, JsonSchema>> | undefined = undefined;
+  declared: Properties | undefined = undefined;
   additionalProperties: JsonSchema | boolean | undefined = undefined;
   items: JsonSchema | undefined = undefined;
   required: readonly string[] | undefined = undefined;
@@ -25,6 +24,25 @@ export class JsonSchema {
   "x-kubernetes-list-map-keys": readonly string[] | undefined = undefined;
   "x-kubernetes-map-type": string | undefined = undefined;
   "x-kubernetes-validations": readonly ValidationRule[] | undefined = undefined;
+
+  /** It has no prototype, so any key can be looked up. */
+  get properties(): Readonly<Record<string, JsonSchema>> | undefined {
+    const { declared } = this;
+    return declared && (declared.byName ??= indexByName(declared));
+  }
+}
+
+/** Two lists cost far less to build than an object, and most are never looked into. */
+export type Properties = {
+  readonly names: readonly string[];
+  readonly schemas: readonly JsonSchema[];
+  byName: Readonly<Record<string, JsonSchema>> | undefined;
+};
+
+function indexByName({ names, schemas }: Properties): Record<string, JsonSchema> {
+  const byName = Object.create(null) as Record<string, JsonSchema>;
+  names.forEach((name, index) => (byName[name] = schemas[index]!));
+  return byName;
 }
 
 /** Most nodes have none of these, so they are kept apart. */

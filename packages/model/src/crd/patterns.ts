@@ -1,7 +1,7 @@
 import { compilePattern } from "../cel/pattern/pattern.js";
 
 /** What JavaScript has and RE2 lacks: looking around, back references, some escapes, and over 1000 repeats. */
-const MAY_NOT_BE_RE2 = /\(\?<?[=!]|\\[1-9ceghiklmoquyE-OR-VX-Z]|\{(?:\d+,)?(?!1000\b)\d{4}/;
+const MAY_NOT_BE_RE2 = /\(\?<?[=!]|\\[1-9ceghiklmoquyCF-ORT-VX-Z]|\{(?:\d+,)?(?!1000\b)\d{4}/;
 const FLAGS = /\(\?[imsU]+(?:\)|(:))/g;
 
 /** Says why a pattern is not RE2. RE2 is slow to load and to compile, so it sees only a pattern that looks wrong. */

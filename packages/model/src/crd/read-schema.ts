@@ -1,10 +1,9 @@
 // One walk copies a schema and checks it, since a catalog may hold hundreds that are never used.
-import type { ValidationRule } from "../cel/index.js";
 import { DeploywrightError } from "../error/error.js";
 import { isEmpty, isObject, type JsonObject } from "../object/json.js";
 import { Budget, copyAsWire } from "../object/wire.js";
-import { checkRules } from "./check-rules.js";
-import { JsonSchema } from "./json-schema.js";
+import { checkRules, readRule } from "./check-rules.js";
+import { JsonSchema, type Properties } from "./json-schema.js";
 import { CRD_LIMITS } from "./limits.js";
 import { type SchemaFault, SchemaSite } from "./schema-site.js";
 import { checkBranch, checkRoot, checkStructure, isIntOrStringPair, TYPES } from "./structural.js";
@@ -20,7 +19,6 @@ type Role = "value" | "uncorrelated value" | "branch";
 
 const MOST_FAULTS = 100;
 const MODEL_SPELLING = /^(?:_(default|enum|not)|x_kubernetes_\w+)$/;
-const RULE_TEXTS = ["rule", "message", "messageExpression", "reason", "fieldPath"];
 
 /** Half of all nodes state a scalar type and no more, so these are shared. */
 const PLAIN: ReadonlyMap<unknown, JsonSchema> = /* @__PURE__ */ plainSchemas();
@@ -60,15 +58,12 @@ export class SchemaReader {
 
   private node(input: unknown, role: Role): JsonSchema {
     const { site } = this;
-    this.count();
     if (site.depth > CRD_LIMITS.depth) stop(`is cyclic, or nested deeper than ${CRD_LIMITS.depth} levels`);
     if (site.faults.length > MOST_FAULTS) stop(`was not read, after ${MOST_FAULTS} faults`);
     if (!isObject(input)) {
       site.invalid("", "must be a schema, which is an object");
       return new JsonSchema();
     }
-    const plain = role === "branch" ? undefined : plainSchemaOf(input);
-    if (plain) return plain;
 
     const schema = new JsonSchema();
     const faults = site.faults.length;
@@ -97,7 +92,7 @@ export class SchemaReader {
         if (role === "branch" && value !== "") site.forbidden(keyword, "is not allowed in allOf, anyOf, oneOf or not");
         return;
       case "properties":
-        schema.properties = this.properties(value, role);
+        schema.declared = this.properties(value, role);
         return;
       case "items": {
         const isKeyed = (input["x-kubernetes-list-type"] ?? input.x_kubernetes_list_type) === "map";
@@ -115,7 +110,7 @@ export class SchemaReader {
         return;
       case "required":
       case "x-kubernetes-list-map-keys":
-        schema[keyword] = this.list(keyword, value, "strings", isText);
+        schema[keyword] = this.list(keyword, value, "strings", readText);
         return;
       case "format":
       case "x-kubernetes-list-type":
@@ -123,10 +118,10 @@ export class SchemaReader {
         schema[keyword] = this.text(keyword, value);
         return;
       case "default":
-        schema.default = copyAsWire(value, this.size, 0);
+        schema.default = this.copy(value);
         return;
       case "enum":
-        schema.enum = this.list(keyword, value, "values", isAnything);
+        schema.enum = this.list(keyword, value, "values", this.copy);
         return;
       case "pattern": {
         schema.pattern = this.text(keyword, value) || undefined;
@@ -141,7 +136,7 @@ export class SchemaReader {
         schema[keyword] = this.flag(keyword, value);
         return;
       case "x-kubernetes-validations":
-        schema[keyword] = this.list(keyword, value, "rules, such as { rule, message }", isRule);
+        schema[keyword] = this.list(keyword, value, "rules, such as { rule, message }", readRule);
         return;
       default:
         return this.rareKeyword(schema, keyword, value, input, role);
@@ -201,25 +196,30 @@ export class SchemaReader {
   }
 
   private child(keyword: string, key: string | number | undefined, input: unknown, role: Role): JsonSchema {
+    this.count();
+    const plain = role === "branch" ? undefined : plainSchemaOf(input);
+    if (plain) return plain;
     this.site.enter(keyword, key);
     const schema = this.node(input, role);
     this.site.leave();
     return schema;
   }
 
-  private properties(input: unknown, role: Role): JsonSchema["properties"] {
+  private properties(input: unknown, role: Role): Properties | undefined {
     if (!isObject(input)) {
       this.site.invalid("properties", "must be an object of schemas");
       return undefined;
     }
-    let properties: Record<string, JsonSchema> | undefined;
-    for (const key in input) {
-      const child = input[key];
-      if (child === undefined) continue;
-      properties ??= Object.create(null) as Record<string, JsonSchema>;
-      properties[key] = this.child("properties", key, child, role);
-    }
-    return properties;
+    const names = Object.keys(input);
+    const schemas: unknown[] = Object.values(input);
+    // JSON would leave these out.
+    if (schemas.includes(undefined))
+      return this.properties(
+        Object.fromEntries(Object.entries(input).filter(([, child]) => child !== undefined)),
+        role,
+      );
+    for (let i = 0; i < names.length; i++) schemas[i] = this.child("properties", names[i], schemas[i], role);
+    return names.length > 0 ? { names, schemas: schemas as JsonSchema[], byName: undefined } : undefined;
   }
 
   private branches(keyword: string, inputs: readonly unknown[], role: Role): JsonSchema[] {
@@ -240,30 +240,36 @@ export class SchemaReader {
     return value === true;
   }
 
-  private list<T>(keyword: string, value: unknown, what: string, fits: (item: unknown) => item is T): T[] | undefined {
-    const copy = Array.isArray(value) ? (copyAsWire(value, this.size, 0) as unknown[]) : undefined;
-    if (copy?.every(fits)) return copy.length > 0 ? copy : undefined;
+  /** `read` copies an item, or gives undefined for one of the wrong type. */
+  private list<T>(
+    keyword: string,
+    value: unknown,
+    what: string,
+    read: (item: unknown) => T | undefined,
+  ): T[] | undefined {
+    if (Array.isArray(value)) {
+      this.count(value.length >> 3);
+      const items: (T | undefined)[] = [];
+      for (const item of value) items.push(read(item));
+      if (!items.includes(undefined)) return items.length > 0 ? (items as T[]) : undefined;
+    }
     this.site.invalid(keyword, `must be a list of ${what}`);
     return undefined;
   }
+
+  private readonly copy = (value: unknown): unknown =>
+    typeof value === "string" ? value : copyAsWire(value, this.size, 0);
 }
 
-function plainSchemaOf(input: JsonObject): JsonSchema | undefined {
-  for (const keyword in input) if (keyword !== "type" && keyword !== "description") return undefined;
-  return PLAIN.get(input.type);
+function plainSchemaOf(input: unknown): JsonSchema | undefined {
+  const plain = PLAIN.get((input as JsonObject | null)?.type);
+  if (plain)
+    for (const keyword in input as JsonObject) if (keyword !== "type" && keyword !== "description") return undefined;
+  return plain;
 }
 
 function stop(message: string): never {
   throw new DeploywrightError("Invalid", message);
 }
 
-const isText = (value: unknown): value is string => typeof value === "string";
-const isAnything = (_value: unknown): _value is unknown => true;
-
-function isRule(value: unknown): value is ValidationRule {
-  return (
-    isObject(value) &&
-    RULE_TEXTS.every((key) => typeof (value[key] ?? "") === "string") &&
-    typeof (value.optionalOldSelf ?? false) === "boolean"
-  );
-}
+const readText = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);

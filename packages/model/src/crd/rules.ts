@@ -20,7 +20,9 @@ export class Rules {
     let rules = this.compiled.get(schema);
     if (!rules) {
       const resourceRoot = schema === this.root;
-      rules = (schema["x-kubernetes-validations"] ?? []).map((rule) => compileRule(schema, rule, { resourceRoot }));
+      // A copy of the node would lose its getter.
+      const node = resourceRoot ? { ...schema, properties: schema.properties } : schema;
+      rules = (schema["x-kubernetes-validations"] ?? []).map((rule) => compileRule(node, rule, { resourceRoot }));
       this.compiled.set(schema, rules);
     }
     return rules;

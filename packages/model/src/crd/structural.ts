@@ -47,7 +47,7 @@ export function checkStructure(schema: JsonSchema, site: SchemaSite): void {
 }
 
 function checkAnyNode(schema: JsonSchema, site: SchemaSite): void {
-  if (schema.properties && (schema.additionalProperties ?? true) !== true)
+  if (schema.declared && (schema.additionalProperties ?? true) !== true)
     site.forbidden("additionalProperties", "cannot stand beside properties");
   if (schema[PRESERVE] === false) site.invalid(PRESERVE, "must be true, or left out");
 }
@@ -56,7 +56,7 @@ function checkEmbedded(schema: JsonSchema, site: SchemaSite): void {
   site.expect("type", schema.type, "object", "for an embedded resource");
   if (schema.additionalProperties !== undefined)
     site.forbidden("additionalProperties", "is not allowed in an embedded resource");
-  if (!schema.properties && !schema[PRESERVE])
+  if (!schema.declared && !schema[PRESERVE])
     site.missing("properties", `is required in an embedded resource, unless it has ${PRESERVE}`);
   checkMetaFields(schema, site);
 }
@@ -103,7 +103,7 @@ export function checkBranch(schema: JsonSchema, site: SchemaSite): void {
   for (const keyword of STRUCTURE_KEYWORDS) if (schema[keyword]) site.forbidden(keyword, problem);
   checkAnyNode(schema, site);
   if (schema.default !== undefined) site.forbidden("default", problem);
-  if (schema.properties?.metadata) site.forbidden("properties[metadata]", problem);
+  if (schema.declared?.names.includes("metadata")) site.forbidden("properties[metadata]", problem);
 }
 
 /** Whether the branches of an anyOf, as they were written, say just "an integer or a string". */
@@ -135,9 +135,9 @@ export function checkRoot(schema: JsonSchema, hasStatus: boolean, site: SchemaSi
   checkComplete(schema, schema, "", site);
 }
 
-function restrictsOnlyNames({ type: _type, default: _default, properties, ...rest }: JsonSchema): boolean {
+function restrictsOnlyNames({ type: _type, default: _default, declared, ...rest }: JsonSchema): boolean {
   return (
-    Object.keys(properties ?? {}).every((name) => name === "name" || name === "generateName") &&
+    (declared?.names ?? []).every((name) => name === "name" || name === "generateName") &&
     Object.values(rest).every((value) => !value)
   );
 }

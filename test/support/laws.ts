@@ -1,5 +1,5 @@
 // The planner's laws, as checks that run on any client.
-import { equalBySchema, kindOf } from "@deploywright/model";
+import { catalogOrBuiltIn, equalBySchema, kindOfObject } from "@deploywright/model";
 import { normalize, plan, reconcile, refOf, unwrap } from "deploywright";
 
 /** A client that logs its writes, and can play a host without managedFields. */
@@ -64,7 +64,7 @@ export async function expectLawsHold(
 ): Promise<"none" | "update" | "immutable"> {
   const client = spyOn(store, { hidesManagedFields });
   const options = { mode };
-  const { schema, templatePath } = kindOf(before.apiVersion, before.kind);
+  const { schema, templatePath } = kindOfObject(catalogOrBuiltIn(undefined), before);
   const same = (a, b) => equalBySchema(labelsAndSpec(a), labelsAndSpec(b), schema);
 
   const alone = await store.create(after);

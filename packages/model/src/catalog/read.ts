@@ -6,7 +6,7 @@ import { pathOf } from "../schema/items.js";
 import { DecodeError, readBySchema, type ReadOptions } from "../schema/read.js";
 import type { StructSchema } from "../schema/schema.js";
 import { type Catalog, kindIn } from "./catalog.js";
-import type { Kind } from "./kind.js";
+import type { Kind, KindName } from "./kind.js";
 
 /** An object as messages name it, even a malformed one. */
 export function describeInput(input: unknown): string {
@@ -23,6 +23,11 @@ export function fieldError(reason: Reason, input: unknown, field: string, proble
 
 /** The kind of untrusted input. Throws unless it is an object that states one. */
 export function kindOfObject(catalog: Catalog, input: unknown, reason: Reason = "Invalid"): Kind {
+  assertStatesKind(input, reason);
+  return kindIn(catalog, input.apiVersion, input.kind);
+}
+
+export function assertStatesKind(input: unknown, reason: Reason = "Invalid"): asserts input is KindName {
   if (!isObject(input)) {
     const found = input == null ? String(input) : Array.isArray(input) ? "a list" : `a ${typeof input}`;
     throw new DeploywrightError(
@@ -34,7 +39,6 @@ export function kindOfObject(catalog: Catalog, input: unknown, reason: Reason = 
   if (typeof kind !== "string" || kind === "") throw fieldError(reason, input, "kind", "is required, as a string");
   if (typeof apiVersion !== "string" || apiVersion === "")
     throw fieldError(reason, input, "apiVersion", "is required, as a string");
-  return kindIn(catalog, apiVersion, kind);
 }
 
 /** A private copy of an object in its kind's normal form. A wrongly typed field is an error with the given reason. */

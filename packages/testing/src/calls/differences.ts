@@ -1,11 +1,12 @@
 import type { Change } from "@deploywright/core";
 import {
+  type Catalog,
   equal,
   formatPath,
   getOwn,
   isObject,
   isSecret,
-  kindOf,
+  kindIn,
   type KubeObject,
   pathOf,
   printable,
@@ -15,8 +16,8 @@ const HIDDEN = "(hidden)";
 const VALUE_LIMIT = 100;
 
 /** The fields in which two states of one object differ. A Secret's values are hidden. */
-export function differences(before: KubeObject, after: KubeObject): Change[] {
-  const { schema } = kindOf(after.apiVersion, after.kind);
+export function differences(before: KubeObject, after: KubeObject, catalog: Catalog): Change[] {
+  const { schema } = kindIn(catalog, after.apiVersion, after.kind);
   const shown = (value: unknown): unknown => (isSecret(after) ? HIDDEN : value);
   const found: Change[] = [];
   function compare(a: unknown, b: unknown, position: (string | number)[]): void {

@@ -70,7 +70,7 @@ export class FaultyServer {
     const answersWithObject = call.verb !== "delete" && call.subresource === undefined;
     const after = answersWithObject ? answer.object : await this.stored(call);
     if (before && after && call.verb !== "delete")
-      call.changes = differences(withoutBookkeeping(before), withoutBookkeeping(after));
+      call.changes = differences(withoutBookkeeping(before), withoutBookkeeping(after), await this.store.catalog());
     call.changed = before?.metadata.resourceVersion !== after?.metadata.resourceVersion || call.changes.length > 0;
     return answer;
   }

@@ -1,9 +1,8 @@
 import {
-  catalogOrBuiltIn,
+  assertStatesKind,
   type Catalog,
   DeploywrightError,
   describeInput,
-  kindOfObject,
   type KubeObject,
   type ObjectInput,
   type OwnerReference,
@@ -20,7 +19,7 @@ export function readStartingObjects(objects: readonly ObjectInput[] = []): KubeO
     throw new DeploywrightError("BadRequest", "objects must be a list of Kubernetes objects.", { field: "objects" });
   }
   return objects.map((input) => {
-    kindOfObject(catalogOrBuiltIn(undefined), input);
+    assertStatesKind(input);
     const object = toWire(input) as KubeObject;
     return { ...object, metadata: { ...object.metadata } };
   });

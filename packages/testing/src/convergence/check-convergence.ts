@@ -35,13 +35,14 @@ export async function checkConvergence(scenario: ConvergenceScenario<TestCluster
   const baseline = await play([], replay ? [] : [...new Set(faults)]);
   if (baseline.run.problem) return { ...result, failures: [failureOf(baseline.run, baseline.run.problem)] };
 
+  const catalog = await baseline.run.engine.store.catalog();
   const judge = (
     { run, end }: Played,
     kind: "diverged" | "nondeterministic",
     headline: string,
   ): ConvergenceFailure | undefined => {
     if (run.problem) return failureOf(run, run.problem);
-    const lines = compareEndStates(baseline.end, end);
+    const lines = compareEndStates(baseline.end, end, catalog);
     if (lines.length > SHOWN_DIFFERENCES)
       lines.splice(SHOWN_DIFFERENCES, Infinity, `and ${lines.length - SHOWN_DIFFERENCES} more`);
     return lines.length > 0 ? failureOf(run, { kind, message: [`${headline}:`, ...lines].join("\n  ") }) : undefined;

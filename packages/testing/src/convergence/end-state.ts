@@ -1,5 +1,6 @@
 import { isPlannerKey, REVISION_ANNOTATION } from "@deploywright/core";
 import {
+  type Catalog,
   clone,
   controllerOf,
   describeRef,
@@ -137,7 +138,7 @@ function isStep(step: PatternStep, key: string, child: unknown): boolean {
 }
 
 /** How one end state differs from the expected one, a line for each difference. */
-export function compareEndStates(expected: EndState, actual: EndState): string[] {
+export function compareEndStates(expected: EndState, actual: EndState, catalog: Catalog): string[] {
   return [...new Set([...expected.keys(), ...actual.keys()])].sort().flatMap((name) => {
     const [wanted, found] = [expected.get(name) ?? [], [...(actual.get(name) ?? [])]];
     if (wanted.length === 0 || found.length === 0)
@@ -148,7 +149,7 @@ export function compareEndStates(expected: EndState, actual: EndState): string[]
       return twin < 0 || !found.splice(twin, 1);
     });
     return unmatched
-      .flatMap((object, index) => differences(object, found[index]!))
+      .flatMap((object, index) => differences(object, found[index]!, catalog))
       .map(({ path, before, after }) =>
         equal(before, after)
           ? `${name}: ${path} differs`

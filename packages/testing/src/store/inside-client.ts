@@ -1,5 +1,5 @@
 import {
-  catalogOrBuiltIn,
+  type Catalog,
   decodeAsKind,
   DeploywrightError,
   equal,
@@ -15,7 +15,7 @@ import { addNulls, type Backend, decodeObject, encode, objectKey, queryPrefix, s
  * The simulation's way into a test's store. Its lists and status writes are most of a test's work, and it can be
  * trusted, so lists share their objects, and status writes skip validation and managedFields. The rest is `client`'s.
  */
-export function createInsideClient(client: Ports, backend: Backend): Ports {
+export function createInsideClient(client: Ports, backend: Backend, catalog: Catalog): Ports {
   const decoded = new Map<string, KubeObject>();
 
   async function list(query: Query): Promise<Page> {
@@ -36,7 +36,7 @@ export function createInsideClient(client: Ports, backend: Backend): Ports {
     const current =
       known?.metadata.resourceVersion === metadata.resourceVersion ? known : await client.get(refOf(sent));
     if (!current) throw lostRace();
-    const served = servedKindIn(catalogOrBuiltIn(undefined), apiVersion, kind);
+    const served = servedKindIn(catalog, apiVersion, kind);
     const normal = decodeAsKind({ status: sent.status }, served);
     addNulls(normal, served);
     if (equal(normal.status, current.status) && equal(metadata.annotations, current.metadata.annotations))

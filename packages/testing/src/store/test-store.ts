@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import {
   type Catalog,
+  catalogOrBuiltIn,
   getIn,
   groupOf,
   type KubeObject,
@@ -58,6 +59,7 @@ export class TestStore implements ApiServer {
   readonly uids = new Set<string>();
   private readonly backend = new CountingBackend(HISTORY_LIMIT);
   private readonly server: ApiServer;
+  private readonly givenCatalog: Catalog;
   private readonly kinds = new Map<string, Query>();
   private readonly births = new Map<string, number>();
 
@@ -65,6 +67,7 @@ export class TestStore implements ApiServer {
     private readonly clock: Clock,
     { admission = [], validating = [], conversions = [], catalog }: TestStoreOptions = {},
   ) {
+    this.givenCatalog = catalogOrBuiltIn(catalog);
     this.admission = [...admission];
     this.validating = [...validating];
     this.conversions = [...conversions];
@@ -119,7 +122,7 @@ export class TestStore implements ApiServer {
 
   /** A client for the simulation. */
   insideClient(): Ports {
-    return createInsideClient(this.client, this.backend);
+    return createInsideClient(this.client, this.backend, this.givenCatalog);
   }
 
   /** Every object, of every kind. */

@@ -5,6 +5,7 @@ import { runInNewContext } from "node:vm";
 import { build } from "esbuild";
 import { cloneHead, createScratch, ROOT } from "../support/built-package.js";
 import { run } from "../support/cluster.js";
+import { crdOf, resourceOf } from "../support/crds.js";
 
 const INSTALL_MS = 900_000;
 const SUBPATHS = ["", "/memory", "/yaml", "/etcd", "/kubernetes", "/runtime", "/testing"];
@@ -95,6 +96,37 @@ describe("installed from npm pack", () => {
     });
     const report = JSON.parse(await node(project, join(ROOT, "node_modules/jest/bin/jest.js"), "--json", "--no-cache"));
     expect(report).toMatchObject({ success: true, numPassedTests: 1 });
+  });
+
+  test("CEL and RE2 are in a bundle of createCatalog, and not in one of plan, reconcile and validate", async () => {
+    const heavyPartsOf = async (names: string): Promise<string[]> => {
+      const stdin = { contents: `export { ${names} } from "deploywright";`, resolveDir: project };
+      const { metafile } = await build({
+        stdin,
+        bundle: true,
+        platform: "node",
+        format: "esm",
+        metafile: true,
+        write: false,
+      });
+      const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
+      const files = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([file]) => file);
+      return [...new Set(files.flatMap((file) => /cel-js|re2js|\/cel\//.exec(file) ?? []))].sort();
+    };
+    expect(await heavyPartsOf("createCatalog")).toEqual(["/cel/", "cel-js", "re2js"]);
+    expect(await heavyPartsOf("plan, reconcile, validate")).toEqual([]);
+  });
+
+  test("Node loads CEL only when a rule is first needed", async () => {
+    const crd = crdOf("Widget", { type: "string", "x-kubernetes-validations": [{ rule: "self != ''" }] });
+    const script = `
+      const { createCatalog, unwrap, validate } = require("deploywright");
+      const isLoaded = () => Object.keys(require.cache).some((file) => file.includes("cel-js"));
+      const catalog = unwrap(createCatalog([${JSON.stringify(crd)}]));
+      const before = isLoaded();
+      validate(${JSON.stringify(resourceOf("Widget", "a"))}, { catalog });
+      console.log([before, isLoaded()].join());`;
+    expect(await node(project, "-e", script)).toBe("false,true\n");
   });
 
   test("deploywright and deploywright/memory bundle for a browser, and run with no Node globals", async () => {

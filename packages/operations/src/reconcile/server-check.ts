@@ -109,7 +109,9 @@ async function isAboutTheChange(subject: Subject, refused: KubeObject, refusal: 
     return true;
   } catch (error) {
     if (hasReason(error, "Invalid")) return !isSameComplaint(refusal, error);
-    if (hasReason(error, "Forbidden", "BadRequest", "Unsupported")) return false;
+    // Quotas and policies have their say after validation.
+    if (hasReason(error, "Forbidden")) return true;
+    if (hasReason(error, "BadRequest", "Unsupported")) return false;
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 import { createCatalog, isLeft, loadCatalog, normalize, refOf, unwrap, validate } from "deploywright";
+import { createMemoryClient } from "deploywright/memory";
 import { startControlPlane } from "deploywright/testing";
 import { rawRequest } from "../support/cluster.js";
 import { crdOf, GROUP, objectOf, resourceOf } from "../support/crds.js";
@@ -152,4 +153,29 @@ test("an object at another version passes through the storage version's schema, 
     expect(normalize(object, { catalog })).toEqual({ ...object, spec, status });
     expect(spec).toMatchObject({ both: "new" });
   }
+});
+
+test("a status write is not held to a schema that the rest of the object predates, here as on the server", async () => {
+  const crdWith = (spec: object) => {
+    const crd = crdOf("Aged", spec, { subresources: { status: {} } });
+    crd.spec.versions[0].schema.openAPIV3Schema.properties.status = objectOf({
+      count: { type: "integer", minimum: 0 },
+    });
+    return crd;
+  };
+  const memory = createMemoryClient();
+  await install(crdWith(ANYTHING));
+  await memory.create(crdWith(ANYTHING));
+  const object = resourceOf("Aged", { free: 1 });
+  for (const client of [plane.client, memory]) await client.create(object);
+  const strict = crdWith({ ...ANYTHING, required: ["size"] });
+  await install(strict, async () => (await send("POST", resourceOf("Aged", {}, "b"))).faults.length > 0);
+  await memory.update({ ...(await memory.get(refOf(strict))), spec: strict.spec });
+
+  for (const client of [plane.client, memory]) {
+    const live = await client.updateStatus({ ...(await client.get(refOf(object))), status: { count: 1 } });
+    await expect(client.updateStatus({ ...live, status: { count: -1 } })).rejects.toMatchObject({ reason: "Invalid" });
+    await expect(client.update(live)).rejects.toMatchObject({ causes: [{ field: "spec.size" }] });
+  }
+  await memory.close();
 });

@@ -1,5 +1,6 @@
 import { compilePattern, type Pattern, type PatternError } from "../cel/pattern/pattern.js";
 import { printable, quote } from "../error/printable.js";
+import { equal } from "../object/equal.js";
 import type { JsonObject } from "../object/json.js";
 import { formatPath } from "../path/path.js";
 import { Check, type FaultReason, type Finding, NO_FIELD } from "../validation/check.js";
@@ -47,9 +48,11 @@ export class Validator {
 
   /** Both objects are pruned and defaulted. `check` holds the faults of the metadata, which can stop the rules too. */
   validate(object: JsonObject, old: JsonObject | undefined, check: Check): void {
-    if (!this.validateValues(object, old, check)) return;
+    // Only a write to the subresource changes status. The server then holds the rest to the CEL rules alone.
+    const isStatusWrite = this.version.hasStatus && old !== undefined && !equal(object.status, old.status);
+    if (!this.validateValues(object, old, isStatusWrite, check)) return;
     if (this.version.scale) validateScale(object, this.version.scale, check);
-    validateEmbeddedResources(object, this.embedded, check);
+    if (!isStatusWrite) validateEmbeddedResources(object, this.embedded, check);
 
     // One repeated item anywhere in the stored object lets all of them through.
     const repeats = this.repeatsIn(object);
@@ -94,7 +97,7 @@ export class Validator {
   }
 
   /** False if it ran out of steps. */
-  private validateValues(object: JsonObject, old: JsonObject | undefined, check: Check): boolean {
+  private validateValues(object: JsonObject, old: JsonObject | undefined, onlyStatus: boolean, check: Check): boolean {
     let remaining: number = CRD_LIMITS.steps;
     const spend = (steps: number): void => {
       if ((remaining -= steps) < 0) throw new OutOfSteps();
@@ -107,7 +110,8 @@ export class Validator {
       return pattern.matches(text);
     };
     try {
-      for (const fault of findValueFaults(object, this.version.schema, { old, matches, spend })) check.add(fault);
+      for (const fault of findValueFaults(object, this.version.schema, { old, matches, spend }))
+        if (!onlyStatus || fault.position[0] === "status") check.add(fault);
       return true;
     } catch (error) {
       if (!(error instanceof OutOfSteps)) throw error;

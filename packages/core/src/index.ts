@@ -23,6 +23,7 @@ export * from "./plan/answer.js";
 export * from "./plan/carry-over.js";
 export { isDropWarning } from "./plan/cluster-work.js";
 export * from "./plan/decision.js";
+export { diff } from "./plan/diff.js";
 export * from "./plan/format.js";
 export * from "./plan/identity.js";
 export { isUnknownFieldWarning } from "./plan/intent.js";

@@ -23,6 +23,8 @@ export type DiffOptions = {
 
 const COLORS = { heading: 1, path: 36, "-": 31, "+": 32, " ": undefined, note: 33, error: 31 } as const;
 const DEEPEST_INDENT = 40;
+const PATH_HEAD = 40;
+const PATH_TAIL = 120;
 
 type Row = { readonly style: keyof typeof COLORS; readonly lead: string; readonly text: string };
 
@@ -101,7 +103,8 @@ function objectRows(outcome: ObjectOutcome<Report>): Row[] {
   let shownPath: string | undefined;
   for (const { path, lines, isWhole } of outcome.changes.flatMap(hunksOf)) {
     // The entries of one map that change stand under one path.
-    if (path !== shownPath || !isWhole) rows.push({ style: "path", lead: "@@ ", text: printable(path || ".") });
+    if (path !== shownPath || !isWhole)
+      rows.push({ style: "path", lead: "@@ ", text: shortened(printable(path || ".")) });
     shownPath = isWhole ? path : undefined;
     const margin = lines.reduce((least, { indent }) => Math.min(least, indent), Infinity);
     for (const { mark, indent, text } of lines) {
@@ -114,6 +117,10 @@ function objectRows(outcome: ObjectOutcome<Report>): Row[] {
     ...outcome.warnings.map((warning) => note("! ", warning)),
   ];
 }
+
+/** A path deep in a schema is told by its two ends. */
+const shortened = (path: string): string =>
+  path.length > PATH_HEAD + PATH_TAIL ? `${path.slice(0, PATH_HEAD)}…${path.slice(-PATH_TAIL)}` : path;
 
 /** `isWhole`: no line of the value is left out. */
 type Hunk = { readonly path: string; readonly lines: readonly MarkedLine[]; readonly isWhole: boolean };

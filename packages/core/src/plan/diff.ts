@@ -17,12 +17,16 @@ import {
 
 export type Difference = { readonly path: Path; readonly before: unknown; readonly after: unknown };
 
-/** Where two normalised objects differ. A struct that comes or goes is one difference; maps and keyed lists go by entry. */
+/**
+ * Where two normalised objects differ. A struct that comes or goes is one difference; maps and keyed lists go by entry.
+ * Any other list is one difference, or goes by position if `byPosition` is set.
+ */
 export function diff(
   before: JsonObject,
   after: JsonObject,
   root: Schema,
   listKeys: (path: Path) => readonly string[] | undefined,
+  byPosition = false,
 ): Difference[] {
   const differences: Difference[] = [];
   const path: Step[] = [];
@@ -42,6 +46,8 @@ export function diff(
       const mayHaveKeys = (known || schema.type === "any") && hasItems(a) && hasItems(b);
       const keys = mayHaveKeys ? (known ?? listKeys(path)) : undefined;
       if (keys) items((a ?? []) as JsonObject[], (b ?? []) as JsonObject[], schema, keys);
+      else if (byPosition && Array.isArray(a) && Array.isArray(b))
+        for (let i = 0; i < Math.max(a.length, b.length); i++) at(i, a[i], b[i], itemSchema(schema));
       else note(a, b);
     }
     path.pop();

@@ -92,7 +92,7 @@ export async function awaitReady(
         const live = await readObject(client, ref, { fresh: true, signal });
         const isGoing = live === undefined || live.metadata.deletionTimestamp !== undefined;
         const object = (isGoing ? endedBeforeDeletion(ref, live ?? lastEvent, expected.uid) : undefined) ?? live;
-        if (object === undefined) throw new DeploywrightError("NotFound", `${describeRef(ref)} does not exist`);
+        if (object === undefined) throw missing(ref, known);
         assertStillThere(ref, object, expected);
         const lag = await whyStatusIsOld(client, object, expected, signal);
         signal.throwIfAborted();
@@ -122,9 +122,16 @@ function about(ref: Ref, { state, message }: Readiness): Readiness {
   return { state, message: (message.startsWith(subject) ? message : `${subject}: ${message}`).replace(/\.$/, "") };
 }
 
+const deletesItself = (object: unknown): boolean => getIn(object, ["spec", "ttlSecondsAfterFinished"]) != null;
+
+function missing(ref: Ref, known: unknown): DeploywrightError {
+  const hint = deletesItself(known) ? ". If it has finished, its ttlSecondsAfterFinished was too short to see how" : "";
+  return new DeploywrightError("NotFound", `${describeRef(ref)} does not exist${hint}`);
+}
+
 /** An object that is deleted as soon as it has finished, as its last state shows it. */
 function endedBeforeDeletion(ref: Ref, last: KubeObject | undefined, uid: unknown): KubeObject | undefined {
-  if (getIn(last, ["spec", "ttlSecondsAfterFinished"]) == null || last!.metadata.uid !== uid) return undefined;
+  if (!deletesItself(last) || last!.metadata.uid !== uid) return undefined;
   const { deletionTimestamp: _, ...metadata } = last!.metadata;
   const object = { ...last!, metadata };
   return readinessAt(ref, object).state === "progressing" ? undefined : object;

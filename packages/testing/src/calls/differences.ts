@@ -1,10 +1,8 @@
-import type { Change } from "@deploywright/core";
+import { type Change, diff } from "@deploywright/core";
 import {
+  ANY,
   type Catalog,
-  equal,
   formatPath,
-  getOwn,
-  isObject,
   isSecret,
   kindIn,
   type KubeObject,
@@ -19,21 +17,11 @@ const VALUE_LIMIT = 100;
 export function differences(before: KubeObject, after: KubeObject, catalog: Catalog): Change[] {
   const { schema } = kindIn(catalog, after.apiVersion, after.kind);
   const shown = (value: unknown): unknown => (isSecret(after) ? HIDDEN : value);
-  const found: Change[] = [];
-  function compare(a: unknown, b: unknown, position: (string | number)[]): void {
-    if (equal(a, b)) return;
-    if (isObject(a) && isObject(b)) {
-      for (const key of Object.keys({ ...a, ...b })) compare(getOwn(a, key), getOwn(b, key), [...position, key]);
-    } else if (Array.isArray(a) && Array.isArray(b)) {
-      for (let index = 0; index < Math.max(a.length, b.length); index++)
-        compare(a[index], b[index], [...position, index]);
-    } else {
-      const path = formatPath(pathOf(position, b === undefined ? before : after, schema));
-      found.push({ path, ...(a !== undefined && { before: shown(a) }), ...(b !== undefined && { after: shown(b) }) });
-    }
-  }
-  compare(before, after, []);
-  return found;
+  // Without the schema, since a change of notation or of order is a change too.
+  return diff(before, after, ANY, () => undefined, true).map(({ path: position, before: a, after: b }) => {
+    const path = formatPath(pathOf(position as (string | number)[], b === undefined ? before : after, schema));
+    return { path, ...(a !== undefined && { before: shown(a) }), ...(b !== undefined && { after: shown(b) }) };
+  });
 }
 
 export function describeValue(value: unknown): string {

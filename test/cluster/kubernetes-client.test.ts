@@ -1,11 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { refOf } from "deploywright";
+import { reconcile, refOf } from "deploywright";
 import { createKubernetesClient, type KubernetesClientOptions } from "deploywright/kubernetes";
+import { addFinalizer, createController, setStatus } from "deploywright/runtime";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { createAuthority } from "../support/certificates.js";
-import { serviceAccountToken } from "../support/cluster.js";
+import { kubectl, rawRequest, serviceAccountToken } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { startProxy } from "../support/proxy.js";
 import { observe } from "./client-node/observe.js";
@@ -170,6 +171,63 @@ describe("createKubernetesClient", () => {
     expect(seen).toEqual(written);
     expect(proxy.connections).toBeGreaterThanOrEqual(3);
   });
+});
+
+test("a dry run stores nothing, and gives the server's warnings and causes", async () => {
+  const typo = { ...configMap("dry"), daat: {} };
+  expect(await plane.client.dryRun("create", typo)).toMatchObject({
+    object: configMap("dry"),
+    warnings: ['unknown field "daat"'],
+  });
+  expect(await plane.client.get(refOf(typo))).toBeUndefined();
+  await expect(plane.client.dryRun("create", { ...configMap("Dry"), data: { "a b": "" } })).rejects.toMatchObject({
+    causes: [{ field: "metadata.name", reason: "FieldValueInvalid" }, { field: "data[a b]" }],
+  });
+});
+
+test("integers past 2^53 keep their digits through a controller, a patch and the adapter", async () => {
+  const meters = { apiVersion: "example.com/v1", kind: "Meter", namespace: "default" };
+  const crd: any = definition("Meter");
+  crd.spec.versions[0].subresources = { status: {} };
+  await plane.client.create(crd);
+  await eventually(() => plane.client.list(meters));
+  const path = "/apis/example.com/v1/namespaces/default/meters";
+  const ids = '"ids":[1234567890123456789,1234567890123456790,9223372036854775807]';
+  const seen = '"seen":-9007199254740993';
+  await rawRequest(
+    plane,
+    "POST",
+    path,
+    JSON.stringify(named("example.com/v1", "Meter", "big", { spec: { ids: 0 } })).replace('"ids":0', ids),
+  );
+  await rawRequest(plane, "PATCH", `${path}/big/status`, `{"status":{${seen}}}`);
+
+  const stop = new AbortController();
+  const running = createController({
+    client: plane.client,
+    name: "meters",
+    for: meters,
+    async reconcile(meter, { client }) {
+      await addFinalizer(client, meter, "example.com/counted");
+      await reconcile(client, named("example.com/v1", "Meter", "big", { spec: { colour: "red" } }));
+      await setStatus(client, meter, { phase: "Counted" });
+    },
+  }).run(stop.signal);
+  const read = (): Promise<any> => plane.client.get({ ...meters, name: "big" });
+  await eventually(async () => (await read()).status.phase === "Counted").finally(() => stop.abort());
+  await running;
+  await plane.client.patch(
+    { ...meters, name: "big" },
+    { spec: { ids: [...(await read()).spec.ids, 1] } },
+    { type: "merge" },
+  );
+  expect(await observe("large-integers.ts", plane, { ref: { ...meters, name: "big" } })).toMatchObject({
+    update: "adapter",
+  });
+
+  const text = await kubectl(plane, ["get", "--raw", `${path}/big`]);
+  for (const part of [ids.replace("]", ",1]"), seen, '"colour":"red"', '"by":"adapter"', "example.com/counted"])
+    expect(text).toContain(part);
 });
 
 describe("with a KubeConfig of client-node", () => {

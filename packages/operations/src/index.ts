@@ -13,6 +13,7 @@ export * from "./port/host-error.js";
 export * from "./port/logger.js";
 export * from "./port/ports.js";
 export * from "./port/read.js";
+export * from "./port/reply.js";
 export * from "./port/retry.js";
 export * from "./port/target.js";
 export * from "./port/write.js";

@@ -1,6 +1,6 @@
 import { DeploywrightError } from "@deploywright/model";
-import { type Clock, onAbort } from "@deploywright/operations";
-import { TransportError, unknownOutcome } from "./transport-error.js";
+import { type Clock, onAbort, unknownOutcome } from "@deploywright/operations";
+import { TransportError } from "./transport-error.js";
 
 /** The calls that one client has in progress. */
 export class Calls {

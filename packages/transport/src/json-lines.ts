@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { parseJson } from "@deploywright/model";
 import type { Call } from "./call.js";
 import { cutShort } from "./exchange.js";
 import { TransportError } from "./transport-error.js";
@@ -6,15 +7,6 @@ import { TransportError } from "./transport-error.js";
 // An etcd message holds up to 1,000 revisions with their previous values, so this is far above one object.
 const LONGEST_LINE = 256 * 1024 * 1024;
 const IN_FLIGHT_MS = 2000;
-
-/** Parses a server's JSON; undefined if it is not JSON. The parser's own error would quote the text, Secrets included. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** How a stream's silence is judged. */
 export type Silence = {

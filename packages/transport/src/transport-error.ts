@@ -1,4 +1,5 @@
 import { DeploywrightError } from "@deploywright/model";
+import { unknownOutcome } from "@deploywright/operations";
 
 /** A request that got no complete answer. */
 export class TransportError extends Error {
@@ -20,11 +21,6 @@ export class TransportError extends Error {
     const what = facts.sent ? `no answer from ${server}` : `cannot reach ${server}`;
     return new DeploywrightError(facts.timedOut ? "Timeout" : "ServiceUnavailable", `${what}: ${message}`, { cause });
   }
-}
-
-export function unknownOutcome(why: string, cause?: unknown): DeploywrightError {
-  const message = `the outcome of the write is unknown: ${why}. Read the object to see whether it was applied.`;
-  return new DeploywrightError("UnknownOutcome", message, { cause });
 }
 
 /** A socket error in words. Node's AggregateError, from a name with several addresses, has only a code. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { listAll } from "@deploywright/operations";
-import { refOf } from "deploywright";
+import { reconcile, refOf } from "deploywright";
 import { run } from "../../support/cluster.js";
 import { EDITS, expectServerAnswer } from "../../support/edits.js";
 import { eventually } from "../../support/eventually.js";
@@ -36,6 +36,20 @@ test("several processes lose none of each other's updates", async () => {
   const args = ["--import", "tsx", join(__dirname, "increment.ts"), endpoints.join(), prefix, "50"];
   await Promise.all([1, 2, 3].map(() => run(process.execPath, args)));
   expect(await client.get(refTo("counter"))).toMatchObject({ data: { count: "150" } });
+});
+
+test("a stored integer past 2^53 keeps its digits when the object is written back", async () => {
+  const prefix = newPrefix();
+  const client = connect({ endpoints, prefix });
+  const widget = (spec: object) => ({ ...configMap("a"), apiVersion: "example.com/v1", kind: "Widget", spec });
+  await client.create(widget({ id: 12345 }));
+  const key = `${prefix}/v1/objects/example.com/Widget/ns/a`;
+  const stored = async () => (await etcd.etcdctl(["get", "--print-value-only", key])).trim();
+  await etcd.etcdctl(["put", key, (await stored()).replace('"id":12345', '"id":1234567890123456789')]);
+  await reconcile(client, widget({ colour: "red" }));
+  await client.patch(refOf(widget({})), { spec: { size: 1 } }, { type: "merge" });
+  expect(JSON.parse(await stored()).value.spec).toMatchObject({ colour: "red", size: 1 });
+  expect(await stored()).toContain('"id":1234567890123456789');
 });
 
 test("large objects list and watch past gRPC's 4 MB, and an oversized one is refused", async () => {

@@ -1,7 +1,7 @@
-import { DeploywrightError, hasReason, isObject } from "@deploywright/model";
+import { DeploywrightError, hasReason, isObject, parseJson } from "@deploywright/model";
 import type { Logger, WatchOptions } from "@deploywright/operations";
 import type { Change, ChangeBatch } from "@deploywright/store";
-import { cutShort, parseJson, readLines, Redial, TransportError } from "@deploywright/transport";
+import { cutShort, readLines, Redial, TransportError } from "@deploywright/transport";
 import type { Endpoint, Gateway } from "../gateway/gateway.js";
 import type { KeyValue, WatchEvent, WatchResponse } from "../gateway/messages.js";
 import { refusalOf } from "../gateway/refusal.js";

@@ -1,5 +1,5 @@
 import type { Agent, IncomingMessage } from "node:http";
-import { DeploywrightError, hasReason, isObject, durationOption } from "@deploywright/model";
+import { DeploywrightError, durationOption, hasReason, isObject, parseJson } from "@deploywright/model";
 import { systemClock } from "@deploywright/operations";
 import {
   type Address,
@@ -8,7 +8,6 @@ import {
   createAgent,
   describeFailure,
   dropIdleSockets,
-  parseJson,
   readText,
   send,
   type TlsSettings,

@@ -1,5 +1,5 @@
 import { DeploywrightError, isObject, type Reason } from "@deploywright/model";
-import { unknownOutcome } from "@deploywright/transport";
+import { unknownOutcome } from "@deploywright/operations";
 
 const CHECK_AUTH = "Check `auth`.";
 const LONGEST_QUOTED_BODY = 200;

@@ -3,12 +3,21 @@ import {
   findLargeInteger,
   type JsonObject,
   mayHoldLargeInteger,
+  parseJson,
   restoreDigits,
 } from "@deploywright/model";
-import { aboutTarget, assertTarget, describeTarget, type Target, type Verb } from "@deploywright/operations";
-import { type Call, parseJson, TransportError } from "@deploywright/transport";
+import {
+  aboutTarget,
+  assertTarget,
+  describeTarget,
+  isStatus,
+  namesAnObject,
+  readReply,
+  type Target,
+  type Verb,
+} from "@deploywright/operations";
+import { type Call, TransportError } from "@deploywright/transport";
 import type { ApiRequest, Connection, Reply } from "../connection/connection.js";
-import { isStatus, namesAnObject, readReply } from "../connection/status.js";
 import { Discovery } from "./discovery.js";
 import { objectPath, type Resource } from "./paths.js";
 

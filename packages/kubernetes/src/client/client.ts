@@ -26,7 +26,7 @@ import { dryRun, patch, remove, write } from "./write.js";
 export type KubernetesClientOptions = {
   /** The deadline of each call, with its credentials, discovery and waits after a 429. Default 30 s. */
   timeoutMs?: number;
-  /** A watch that is silent for this long has stalled, and resumes on a new connection. Default 30 s. */
+  /** A watch that is silent for this long is probed, and resumes on a new connection if it has stalled. Default 30 s. */
   watchStallMs?: number;
   /** Gets the server's warnings, and interrupted watches. */
   logger?: Logger;
@@ -34,8 +34,22 @@ export type KubernetesClientOptions = {
 };
 
 /**
- * Every port over a real API server, as raw JSON on keep-alive connections. It connects on first use.
- * A write is never sent twice: if its reply is lost, it rejects with `UnknownOutcome`.
+ * Every port over a real API server, as raw JSON on keep-alive connections. It connects on first use, and stays with one
+ * server: after switching the KubeConfig to another, create another client.
+ *
+ * - It asks the KubeConfig before each request, and once more after a 401. client-node's runs a plugin that gives no
+ *   expiry for every request, opens a connection for each request through a `proxy-url`, and ignores HTTPS_PROXY.
+ * - A write is never sent twice: without the server's clear word, it rejects with `UnknownOutcome`.
+ * - A kind that is not served is `UnknownKind`, and is found as soon as its CRD is.
+ * - A cluster-scoped kind's namespace is dropped. `.`, `..` and names with `/` or `%` are refused.
+ * - A write that names no `fieldManager` is credited to `deploywright-client`.
+ * - The values of a Secret that you send are redacted in errors and warnings. Its previous values cannot be recognised.
+ * - An update or patch with an integer past 2^53 first reads the stored digits, and so needs the right to `get`.
+ *
+ * @example
+ * const client = createKubernetesClient(loadKubeConfig(), { logger: console });
+ * await reconcile(client, deployment);
+ * await client.close();
  */
 export function createKubernetesClient(
   kubeConfig: KubeConfigLike,

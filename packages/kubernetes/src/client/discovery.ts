@@ -1,8 +1,7 @@
 import { DeploywrightError, isObject, type JsonObject } from "@deploywright/model";
-import { unknownKind } from "@deploywright/operations";
+import { readReply, unknownKind } from "@deploywright/operations";
 import type { Call } from "@deploywright/transport";
 import type { Connection } from "../connection/connection.js";
-import { readReply } from "../connection/status.js";
 import { groupPath, type Resource } from "./paths.js";
 
 type Kinds = Map<string, Resource>;

@@ -1,6 +1,6 @@
-import { DeploywrightError, getIn, hasReason, type Query } from "@deploywright/model";
+import { DeploywrightError, getIn, hasReason, parseJson, type Query } from "@deploywright/model";
 import { describeTarget, type WatchEvent } from "@deploywright/operations";
-import { type Call, parseJson, readLines, type Silence, TransportError } from "@deploywright/transport";
+import { type Call, readLines, type Silence, TransportError } from "@deploywright/transport";
 import type { Api } from "./api.js";
 import { collectionPath, queryString } from "./paths.js";
 import { openWatch, parseEvent } from "./watch-request.js";

@@ -1,8 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { DeploywrightError, isObject, type Query } from "@deploywright/model";
-import { describeTarget, type WatchEvent } from "@deploywright/operations";
-import { type Call, parseJson, readText } from "@deploywright/transport";
-import { errorOfStatus, readReply } from "../connection/status.js";
+import { DeploywrightError, isObject, parseJson, type Query } from "@deploywright/model";
+import { describeTarget, errorOfStatus, readReply, type WatchEvent } from "@deploywright/operations";
+import { type Call, readText } from "@deploywright/transport";
 import type { Api } from "./api.js";
 import { collectionPath, queryString } from "./paths.js";
 

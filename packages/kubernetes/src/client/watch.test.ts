@@ -157,6 +157,12 @@ test("a slow reader is not taken for a stall", async () => {
 
 test.each<[string, Handler, string]>([
   ["an ERROR event", sends(`${JSON.stringify({ type: "ERROR", object: { code: 410, reason: "Gone" } })}\n`), "Expired"],
+  [
+    "a version that the server has not reached",
+    (_, response) =>
+      reply(response, 504, { kind: "Status", reason: "Timeout", message: "Too large resource version: 1" }),
+    "Expired",
+  ],
   ["a refusal", (_, response) => reply(response, 403, { kind: "Status", reason: "Forbidden" }), "Forbidden"],
   ["a line that is no event", sends("<html>\n"), "InternalError"],
   ["a server that never accepts it", ({ socket }) => socket.destroy(), "ServiceUnavailable"],

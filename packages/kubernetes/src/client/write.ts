@@ -1,9 +1,9 @@
 import {
-  DeploywrightError,
   getIn,
   isObject,
   type KubeObject,
   type ObjectInput,
+  OptionChecker,
   type Ref,
   toWire,
 } from "@deploywright/model";
@@ -27,6 +27,8 @@ const CONTENT_TYPES: Readonly<Record<PatchType, string>> = {
   // JSON is YAML.
   apply: "application/apply-patch+yaml",
 };
+
+const check = new OptionChecker("The argument");
 
 type WriteKind = { verb: "create" | "update"; subresource?: "status"; isDryRun?: boolean };
 
@@ -59,18 +61,18 @@ export async function dryRun(
   input: ObjectInput,
   options?: WriteOptions,
 ): Promise<DryRunResult> {
-  if (verb !== "create" && verb !== "update") throw badArgument("verb", 'must be "create" or "update"');
+  if (verb !== "create" && verb !== "update") throw check.error("verb", 'must be "create" or "update"');
   return write(api, { verb, isDryRun: true }, input, options);
 }
 
 export async function patch(api: Api, ref: Ref, input: object, options: PatchOptions): Promise<KubeObject> {
   assertNoDryRun(options);
   const { type, fieldManager, force, subresource, signal } = options ?? {};
-  if (!Object.hasOwn(CONTENT_TYPES, type)) throw badArgument("type", 'must be "merge", "json", "strategic" or "apply"');
+  if (!Object.hasOwn(CONTENT_TYPES, type)) throw check.error("type", 'must be "merge", "json", "strategic" or "apply"');
   if (![undefined, "status", "scale"].includes(subresource))
-    throw badArgument("subresource", 'must be "status" or "scale"');
+    throw check.error("subresource", 'must be "status" or "scale"');
   if (type === "json" ? !Array.isArray(input) : !isObject(input)) {
-    throw badArgument("body", `of a ${type} patch must be ${type === "json" ? "a list of operations" : "an object"}`);
+    throw check.error("body", `of a ${type} patch must be ${type === "json" ? "a list of operations" : "an object"}`);
   }
   assertTarget(ref);
   const sent = toWire(input);
@@ -109,8 +111,4 @@ export async function remove(api: Api, ref: Ref, options: DeleteOptions = {}): P
   const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions, propagationPolicy: propagation };
   const operation = { verb: "delete", target: ref, signal, isWrite: true } as const;
   await api.call(operation, (resource) => ({ method: "DELETE", path: objectPath(resource, ref), body }));
-}
-
-function badArgument(name: string, problem: string): DeploywrightError {
-  return new DeploywrightError("BadRequest", `the ${name} ${problem}`, { field: name });
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { printable, redactSecret } from "@deploywright/model";
-import { DIRECT_FIELD_MANAGER, type Logger } from "@deploywright/operations";
+import { DIRECT_FIELD_MANAGER, type HttpReply, type Logger } from "@deploywright/operations";
 import { type Call, type Calls, dropIdleSockets, readText, send, TransportError } from "@deploywright/transport";
 import type { Access, Credentials } from "./credentials.js";
 import { parseWarnings, retryAfterMs } from "./headers.js";
@@ -25,7 +25,7 @@ export type ApiRequest = {
   acceptsGzip?: boolean;
 };
 
-export type Reply = { status: number; text: string; warnings: string[] };
+export type Reply = HttpReply & { warnings: string[] };
 
 /** Requests to one API server. It sends one again only when that cannot apply a write twice. */
 export class Connection {

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import { delimiter, join } from "node:path";
-import { DeploywrightError, quote } from "@deploywright/model";
+import { DeploywrightError, OptionChecker, quote } from "@deploywright/model";
 import type { LoadedKubeConfig, LoadKubeConfigOptions } from "../connection/kube-config.js";
 import { endpointOf } from "./cluster.js";
 import { pluginIdentityOf } from "./exec-plugin.js";
@@ -21,13 +21,14 @@ type Choice = {
   user: Entry<User>;
 };
 
+const check = new OptionChecker("loadKubeConfig:");
 const LONGEST_PATH = 1024;
 const NAMES_SHOWN = 10;
 
 /** `loadKubeConfig`, in the given surroundings. */
 export function resolveKubeConfig(options: LoadKubeConfigOptions, surroundings: Surroundings): LoadedKubeConfig {
   for (const name of ["path", "context"] as const) {
-    if (typeof (options[name] ?? "") !== "string") throw badOption(name, "must be a string");
+    if (typeof (options[name] ?? "") !== "string") throw check.error(name, "must be a string.");
   }
   const { variables, serviceAccountFolder } = surroundings;
   const paths = pathsOf(options.path, surroundings);
@@ -67,7 +68,7 @@ function pathsOf(path: string | undefined, { variables, home }: Surroundings): s
     paths.some(({ length }) => length > LONGEST_PATH) ||
     /^[A-Za-z0-9+/]{200,}=*$/.test(given)
   ) {
-    throw badOption(path ? "path" : "KUBECONFIG", "must be a path, and not the contents of a file");
+    throw check.error(path ? "path" : "KUBECONFIG", "must be a path, and not the contents of a file.");
   }
   return paths;
 }
@@ -123,8 +124,4 @@ function access({ context, namespace, cluster, user }: Choice, variables: Variab
       if (refused) source?.forget?.(refused);
     },
   };
-}
-
-function badOption(field: string, problem: string): DeploywrightError {
-  return new DeploywrightError("BadRequest", `loadKubeConfig: ${field} ${problem}.`, { field });
 }

@@ -66,6 +66,3 @@ function notJson(what: string): never {
 export function toWire<T>(value: T): Wire<T> {
   return copyAsWire(value, new Budget(), 0) as Wire<T>;
 }
-
-export * from "./large-integers.js";
-export * from "./secret.js";

@@ -5,10 +5,10 @@ import {
   type KubeObject,
   type ObjectInput,
   type Query,
-  refOf,
   toWire,
 } from "@deploywright/model";
 import {
+  assertNoDryRun,
   callHost,
   type Client,
   type DeleteOptions,
@@ -22,6 +22,7 @@ import {
   type Watcher,
   type WatchEvent,
   type WatchOptions,
+  writeObject,
   type WriteOptions,
 } from "@deploywright/operations";
 import { narrowWatch } from "./narrow-watch.js";
@@ -56,15 +57,16 @@ export function createCollection<T>(
     selectionOf({ apiVersion, kind, namespace, labelSelector, fieldSelector }, extraFields);
 
   async function write(verb: "create" | "update", input: ObjectInput, options?: WriteOptions): Promise<KubeObject> {
+    assertNoDryRun(options);
     const given: unknown = toWire(input);
-    const object = { apiVersion, kind, ...(isObject(given) && given) } as KubeObject;
+    const object = { apiVersion, kind, ...(isObject(given) ? given : {}) } as KubeObject;
     if (object.apiVersion !== apiVersion || object.kind !== kind || !isObject(object.metadata)) {
       throw new DeploywrightError(
         "BadRequest",
         `${describeInput(given)}: expected a ${kind} of ${apiVersion}, with metadata`,
       );
     }
-    return callHost(verb, refOf(object), () => client[verb](object, options));
+    return writeObject(client, verb, object, options);
   }
 
   const collection: Collection<KubeObject> = {
@@ -85,6 +87,7 @@ export function createCollection<T>(
     create: (object, options) => write("create", object, options),
     update: (object, options) => write("update", object, options),
     async delete({ namespace, name }, options = {}) {
+      assertNoDryRun(options);
       const ref = { apiVersion, kind, namespace, name };
       await callHost("delete", ref, () =>
         client.delete(ref, { ...options, propagation: options.propagation ?? "Background" }),
@@ -92,7 +95,8 @@ export function createCollection<T>(
     },
     async *watch(request = {}) {
       const { query, matches } = select(request);
-      const options = { resourceVersion: request.resourceVersion, signal: request.signal };
+      const { resourceVersion, onHealth, signal } = request;
+      const options = { resourceVersion, onHealth, signal };
       try {
         yield* matches ? narrowWatch(client, query, matches, options) : client.watch(query, options);
       } catch (error) {

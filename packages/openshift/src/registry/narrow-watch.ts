@@ -1,7 +1,5 @@
 import { clone, type KubeObject, type Query } from "@deploywright/model";
-import type { Lister, Watcher, WatchEvent, WatchOptions } from "@deploywright/operations";
-
-const PAGE_SIZE = 500;
+import { listAll, type Lister, type Watcher, type WatchEvent, type WatchOptions } from "@deploywright/operations";
 
 type Test = (object: KubeObject) => boolean;
 
@@ -54,11 +52,9 @@ async function membersAtStart(
 ): Promise<Members | undefined> {
   const members: Members = new Map();
   if (!resourceVersion || resourceVersion === "0") return members;
-  let page = await client.list(query, { limit: PAGE_SIZE, resourceVersion, signal });
+  const transform = (object: KubeObject) => (matches(object) ? object : undefined);
+  const page = await listAll(client, query, { resourceVersion, transform, signal });
   if (page.resourceVersion !== resourceVersion) return undefined;
-  for (;;) {
-    for (const object of page.items) if (matches(object)) members.set(keyOf(object), object);
-    if (!page.continue) return members;
-    page = await client.list(query, { limit: PAGE_SIZE, continue: page.continue, signal });
-  }
+  for (const object of page.items) if (object) members.set(keyOf(object), object);
+  return members;
 }

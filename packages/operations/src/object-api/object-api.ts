@@ -1,5 +1,6 @@
 import {
   DeploywrightError,
+  findLargeInteger,
   hasReason,
   type KubeObject,
   type ObjectInput,
@@ -21,11 +22,11 @@ import {
 } from "../port/ports.js";
 import { aboutTarget, assertTarget, checkedSegment, type Target, unknownKind } from "../port/target.js";
 import { assertNoDryRun } from "../port/write.js";
-import { intercept, type KubernetesObjectApiLike } from "./interception.js";
+import { canIntercept, intercept, type KubernetesObjectApiLike } from "./interception.js";
 import { toModelSpelling, toWireSpelling } from "./spelling.js";
 
 /** The ports that a `KubernetesObjectApi` can serve: it has no watch and no status subresource. */
-export type ObjectApiClient = Pick<TypedPorts, "get" | "create" | "update" | "list"> & Deleter;
+export type ObjectApiClient = Pick<TypedPorts, "get" | "create" | "update" | "list" | "keepsLargeIntegers"> & Deleter;
 
 // What the server says of a URL that it does not serve. client-node remembers a kind after its CRD is gone.
 const UNSERVED = /404 page not found|could not find the requested resource/;
@@ -33,6 +34,9 @@ const UNSERVED = /404 page not found|could not find the requested resource/;
 /**
  * A client over a `KubernetesObjectApi` that the host already holds. It translates the models' spellings (`_from`),
  * and refuses a write in which client-node's serializer would lose a field.
+ *
+ * It has no deadline, retries or connection reuse, and network errors pass through unchanged: pass a `signal`.
+ * Give it the real instance. On a wrapper or a stand-in it can only translate spellings.
  */
 export function fromKubernetesObjectApi(api: KubernetesObjectApiLike): ObjectApiClient {
   if (typeof api?.read !== "function") {
@@ -49,18 +53,39 @@ export function fromKubernetesObjectApi(api: KubernetesObjectApiLike): ObjectApi
     const object = fromModel(input);
     const { namespace, name } = object.metadata ?? {};
     const target = { apiVersion: object.apiVersion, kind: object.kind, namespace, name };
+    const call = { verb, signal, isWrite: true, about: object, expected: target };
     const send = async () => {
       if (verb === "update") checkedSegment(name, "metadata.name");
+      const storedText =
+        verb === "update" && canIntercept(api) && findLargeInteger(object) ? await readText(target, signal) : undefined;
       const method = verb === "create" ? "create" : "replace";
-      return intercept(api, signal, object)[method](toModelSpelling(object), undefined, undefined, fieldManager);
+      return intercept(api, { ...call, storedText })[method](
+        toModelSpelling(object),
+        undefined,
+        undefined,
+        fieldManager,
+      );
     };
     return fromModel(await run(verb, target, signal, send, object));
   }
 
+  async function readText(ref: Ref, signal: AbortSignal | undefined): Promise<string | undefined> {
+    let stored: string | undefined;
+    await intercept(api, { verb: "get", signal, expected: ref, onReply: (text) => (stored = text) }).read(
+      headerOf(ref),
+    );
+    return stored;
+  }
+
   const client = {
+    keepsLargeIntegers: canIntercept(api),
     async get(ref: Ref, { signal }: GetOptions = {}) {
       try {
-        return fromModel(await run("get", ref, signal, () => intercept(api, signal).read(headerOf(ref))));
+        return fromModel(
+          await run("get", ref, signal, () =>
+            intercept(api, { verb: "get", signal, expected: ref }).read(headerOf(ref)),
+          ),
+        );
       } catch (error) {
         if (hasReason(error, "NotFound")) return undefined;
         throw error;
@@ -75,7 +100,15 @@ export function fromKubernetesObjectApi(api: KubernetesObjectApiLike): ObjectApi
       const body = { preconditions: { uid, resourceVersion }, propagationPolicy: propagation };
       const _ = undefined;
       await run("delete", ref, signal, () =>
-        intercept(api, signal).delete(headerOf(ref), _, _, _, _, propagation, body),
+        intercept(api, { verb: "delete", signal, isWrite: true, expected: ref }).delete(
+          headerOf(ref),
+          _,
+          _,
+          _,
+          _,
+          propagation,
+          body,
+        ),
       );
     },
     list: (query: Query, options?: ListOptions) => list(api, query, options),
@@ -93,7 +126,7 @@ async function list(api: KubernetesObjectApiLike, query: Query, options: ListOpt
   }
   const _ = undefined;
   const { items, metadata } = (await run("list", query, signal, () =>
-    intercept(api, signal).list(
+    intercept(api, { verb: "list", signal }).list(
       apiVersion,
       kind,
       namespace,
@@ -105,7 +138,9 @@ async function list(api: KubernetesObjectApiLike, query: Query, options: ListOpt
       limit,
       options.continue,
     ),
-  )) as { items?: object[]; metadata?: { resourceVersion?: string; continue?: string; _continue?: string } };
+  )) as { items?: object[] | null; metadata?: { resourceVersion?: string; continue?: string; _continue?: string } };
+  if (items === undefined)
+    throw aboutTarget(query, new DeploywrightError("InternalError", "the server's reply is not a list"));
   const token = metadata?.continue ?? metadata?._continue;
   return {
     items: (items ?? []).map((item) => toWireSpelling({ apiVersion, kind, ...toWire(item) } as KubeObject)),
@@ -140,7 +175,8 @@ async function run<T>(
     signal?.throwIfAborted();
     const error = redactError(understandError(thrown, verb), sent);
     if (!(error instanceof DeploywrightError)) throw error;
-    if (error.code === 404 && UNSERVED.test(error.message)) throw aboutTarget(target, unknownKind(target));
+    if (hasReason(error, "NotFound", "ServiceUnavailable") && UNSERVED.test(error.message))
+      throw aboutTarget(target, unknownKind(target));
     throw aboutTarget(target, error);
   }
 }

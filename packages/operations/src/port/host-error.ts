@@ -4,12 +4,13 @@ import {
   getIn,
   isObject,
   type JsonObject,
+  parseJson,
   printable,
   type Reason,
   reasonForCode,
   redactError,
-  type Violation,
   type Ref,
+  type Violation,
 } from "@deploywright/model";
 
 /** The call that failed. It decides what a bare 409 means. */
@@ -64,17 +65,11 @@ export async function callHost<T>(
 }
 
 function parseStatus(body: unknown): JsonObject | undefined {
-  if (typeof body !== "string") {
-    const isStatus =
-      isObject(body) && (body.kind === "Status" || body.status === "Failure" || ("reason" in body && "code" in body));
-    return isStatus ? body : undefined;
-  }
-  try {
-    const parsed: unknown = JSON.parse(body);
-    return isObject(parsed) ? parseStatus(parsed) : undefined;
-  } catch {
-    return undefined;
-  }
+  const parsed = typeof body === "string" ? parseJson(body) : body;
+  if (!isObject(parsed)) return undefined;
+  return parsed.kind === "Status" || parsed.status === "Failure" || ("reason" in parsed && "code" in parsed)
+    ? parsed
+    : undefined;
 }
 
 const isHttpError = (code: unknown): code is number => typeof code === "number" && code >= 400 && code <= 599;

@@ -20,7 +20,7 @@ export async function readObject<T = KubeObject>(
 }
 
 /** Options of {@link listAll}. `transform` sees each item as its page arrives, so that only its results are held. */
-export type ListAllOptions<T> = { signal?: AbortSignal; transform?: (item: KubeObject) => T };
+export type ListAllOptions<T> = { resourceVersion?: string; signal?: AbortSignal; transform?: (item: KubeObject) => T };
 
 /**
  * Every page of a list. If the snapshot expires between two pages, it asks for all at once,
@@ -29,14 +29,16 @@ export type ListAllOptions<T> = { signal?: AbortSignal; transform?: (item: KubeO
 export async function listAll<T = KubeObject>(
   client: Lister,
   query: Query,
-  { signal, transform = (item) => item as T }: ListAllOptions<T> = {},
+  { resourceVersion, signal, transform = (item) => item as T }: ListAllOptions<T> = {},
 ): Promise<Page<T>> {
   let items: T[] = [];
   let limit: number | undefined = PAGE_SIZE;
   for (let token: string | undefined; ;) {
     let page: Page;
     try {
-      page = await callHost("list", undefined, () => client.list(query, { limit, continue: token, signal }));
+      const options =
+        token || !resourceVersion ? { limit, continue: token, signal } : { limit, resourceVersion, signal };
+      page = await callHost("list", undefined, () => client.list(query, options));
     } catch (error) {
       if (!token || limit === undefined || !hasReason(error, "Expired", "Gone")) throw error;
       items = [];

@@ -1,7 +1,13 @@
-import { DeploywrightError, getIn, isObject, type JsonObject, redactError, redactSecret } from "@deploywright/model";
-import { understandError, type Verb } from "@deploywright/operations";
-import { parseJson, unknownOutcome } from "@deploywright/transport";
-import type { ApiRequest, Reply } from "./connection.js";
+import {
+  DeploywrightError,
+  getIn,
+  isObject,
+  type JsonObject,
+  parseJson,
+  redactError,
+  redactSecret,
+} from "@deploywright/model";
+import { understandError, type Verb } from "./host-error.js";
 
 const LONGEST_QUOTED_BODY = 200;
 /** How the API server says that it lost etcd, or an aggregated server, with a request under way. */
@@ -9,10 +15,24 @@ const LOST_BEHIND_THE_SERVER =
   /^(?:etcdserver: (?:request timed out|leader changed)|rpc error: code = (?:Unavailable|DeadlineExceeded|Canceled)|context (?:deadline exceeded|canceled)|error trying to reach service)/;
 
 /** What a reply answers. With `expected`, only that object, or a Status of success, counts as the server's word. */
-export type Asked = Pick<ApiRequest, "isWrite" | "about"> & { verb: Verb; expected?: { kind: string; name?: string } };
+export type Asked = {
+  verb: Verb;
+  isWrite?: boolean | undefined;
+  /** The object that was sent. If it is a Secret, its values stay out of errors. */
+  about?: object | undefined;
+  expected?: { kind: string; name?: string } | undefined;
+};
+
+/** What came back from an API server, or from something in front of it. */
+export type HttpReply = { status: number; text: string };
+
+export function unknownOutcome(why: string, cause?: unknown): DeploywrightError {
+  const message = `the outcome of the write is unknown: ${why}. Read the object to see whether it was applied.`;
+  return new DeploywrightError("UnknownOutcome", message, { cause });
+}
 
 /** The object in a successful reply. Throws the server's refusal otherwise. */
-export function readReply(reply: Pick<Reply, "status" | "text">, asked: Asked): JsonObject {
+export function readReply(reply: HttpReply, asked: Asked): JsonObject {
   const { status } = reply;
   const body = parseJson(reply.text);
   if (status >= 400) throw refusal(reply, body, asked);
@@ -45,7 +65,7 @@ export function errorOfStatus(status: JsonObject, httpCode: number, { verb, abou
 }
 
 /** Whether a 404 is about an object, rather than about a URL that the server does not serve. */
-export function namesAnObject(reply: Reply): boolean {
+export function namesAnObject(reply: HttpReply): boolean {
   return getIn(parseJson(reply.text), ["details", "name"]) !== undefined;
 }
 
@@ -54,7 +74,7 @@ export function isStatus(body: unknown): body is JsonObject {
   return isObject(body) && (body.kind === "Status" || body.status === "Failure" || typeof body.reason === "string");
 }
 
-function refusal({ status, text }: Pick<Reply, "status" | "text">, body: unknown, asked: Asked): DeploywrightError {
+function refusal({ status, text }: HttpReply, body: unknown, asked: Asked): DeploywrightError {
   if (!isStatus(body)) return refusalOfGateway(status, text, asked);
   const error = errorOfStatus(body, status, asked);
   const gaveUp = status === 502 || status === 504 || error.reason === "ServerTimeout";

@@ -13,6 +13,7 @@ const ALL = [
   "store",
   "events",
   "test-kit",
+  "yaml",
   "import",
   "bundle",
 ];

@@ -120,6 +120,9 @@ describe("limits", () => {
     ["printing a tree that doubles", `'%s'.format(${doubled("1", "[x, x]")}) == ''`],
     ["flattening a tree that doubles", `${doubled("1", "[x, x]")}.flatten(99) == []`],
     ["text that squares", `${doubled("'ab'", "x.replace('', x)")}.size() == 1`],
+    ["compiling pattern after pattern", "lists.range(50).all(i, !''.matches(string(i) + 'a{900}'))"],
+    ["a search that rereads the text", `'${"a".repeat(2000)}'.findAll('a*b|a') == []`],
+    ["comparing long prefixes", `['${"a".repeat(5000)}'].all(s, lists.range(100).all(i, s.startsWith(s)))`],
     ["a huge range", "lists.range(9000000000000) == []"],
   ])("%s is stopped", (_, rule) => {
     const compiled = compileRule(numbers, { rule }) as any;
@@ -172,6 +175,7 @@ describe("patterns", () => {
 
   test.each([
     ["long", "a".repeat(20_001)],
+    ["rich in classes", `(?i)${"\\pL".repeat(201)}`],
     ["repetitive", `(${"ab".repeat(1000)}){1000}`],
   ])("one that is too %s is refused", (_, source) => {
     expect(compilePattern(source)).toMatchObject({ tooLarge: true });

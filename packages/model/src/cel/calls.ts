@@ -27,6 +27,9 @@ const SIGNATURE = /^(?:(?!(?:optional|format|sets|lists|strings|ip)\.)(.+)\.)?([
 /** Calls whose work does not grow with their arguments, or that spend for it themselves. */
 const CONSTANT_TIME = /^(?:[=!]=|in|dyn|type|optional\.of\w*|\.?size|\.(?:first|last|(?:starts|ends)With))$/;
 
+const TAKES_PATTERN = /^\.?(?:matches|find|findAll)$/;
+const CONVERSION = /^(?:duration|timestamp|int|uint|double|bool|-_)$/;
+
 let overloadsByName: Map<string, Overload[]> | undefined;
 
 /** A method's name starts with a dot. */
@@ -89,7 +92,11 @@ export function compileCall(name: string, operands: readonly Expression[]): Expr
     // CEL can reverse a string too, which a newer server may allow.
     return name === ".reverse" ? unsupported(message) : invalid(message);
   }
-  return checkLiterals(name, operands, { type, run: dispatch(name, candidates, operands) });
+  const checked = TAKES_PATTERN.test(name)
+    ? operands.map((operand, i) => (i === 1 ? asPattern(operand) : operand))
+    : operands;
+  const call = { type, run: dispatch(name, candidates, checked) };
+  return CONVERSION.test(name) && operands[0]?.constant !== undefined ? convertLiteral(name, call) : call;
 }
 
 function dispatch(name: string, candidates: readonly Overload[], operands: readonly Expression[]): Expression["run"] {
@@ -119,15 +126,28 @@ function lengthOf(value: Value): number {
   return typeof content === "string" ? content.length : 0;
 }
 
-/** The server reads a literal pattern, or the literal that is converted, when it compiles the rule. */
-function checkLiterals(name: string, operands: readonly Expression[], call: Expression): Expression {
-  const source = operands[1]?.constant;
-  if (/^\.?(?:matches|find|findAll)$/.test(name) && typeof source === "string") {
-    const pattern = compilePattern(source);
-    if ("error" in pattern) (pattern.tooLarge ? unsupported : invalid)(pattern.error);
+/** A literal pattern is checked now, as on the server. Compiling one that the rule computes has to be paid for. */
+function asPattern(operand: Expression): Expression {
+  if (typeof operand.constant === "string") {
+    const pattern = compilePattern(operand.constant);
+    return "error" in pattern ? (pattern.tooLarge ? unsupported : invalid)(pattern.error) : operand;
   }
-  if (!/^(?:duration|timestamp|int|uint|double|bool|-_)$/.test(name) || operands[0]?.constant === undefined)
-    return call;
+  return {
+    type: operand.type,
+    run(frame) {
+      const source = operand.run(frame);
+      if (typeof source !== "string" || frame.computedPatterns?.has(source)) return source;
+      (frame.computedPatterns ??= new Set()).add(source);
+      spend(frame, 100 + 10 * source.length);
+      const pattern = compilePattern(source);
+      spend(frame, "error" in pattern ? 0 : 5 * pattern.size);
+      return source;
+    },
+  };
+}
+
+/** The server converts a literal when it compiles the rule. */
+function convertLiteral(name: string, call: Expression): Expression {
   try {
     return constant(call.type, call.run({ ...createBudget(), slots: [] }));
   } catch (error) {

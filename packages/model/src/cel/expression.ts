@@ -4,7 +4,7 @@ import type { Budget } from "./value/cost.js";
 import { fail, type Value } from "./value/value.js";
 
 /** The state of one evaluation. Each variable has a slot. */
-export type Frame = Budget & { readonly slots: Value[] };
+export type Frame = Budget & { readonly slots: Value[]; computedPatterns?: Set<string> };
 
 /** A compiled expression. */
 export type Expression = {

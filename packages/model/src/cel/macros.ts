@@ -4,7 +4,7 @@ import { textOf } from "./library/conversions.js";
 import { sortBy } from "./library/lists.js";
 import type { Node } from "./syntax.js";
 import { BOOL, DYN, formatType, parameterOf, type Type, typeOf } from "./types.js";
-import { spend } from "./value/cost.js";
+import { spend, TRAVERSAL } from "./value/cost.js";
 import { BuiltMap, EvaluationError, fail, isList, isMap, isOptional, type List } from "./value/value.js";
 import { NONE, optional, type Value } from "./value/value.js";
 
@@ -21,7 +21,7 @@ type Loop = {
 };
 
 const TURN_COST = 2;
-const ERROR_COST = 2;
+const ERROR_COST = 5;
 
 function variableName(node: Node | undefined): string {
   return node?.op === "id" ? node.args : invalid("argument must be a simple name");
@@ -42,6 +42,7 @@ function loopOver(receiver: Expression, nodes: readonly Node[], scope: Scope, va
     start(frame) {
       const range = receiver.run(frame);
       const items = isList(range) ? range : isMap(range) ? range.keys() : fail("no such overload");
+      spend(frame, range instanceof BuiltMap ? items.length * TRAVERSAL : 0);
       const enter = (turn: number): Value => {
         spend(frame, TURN_COST);
         const item = items[turn] as Value;

@@ -1,3 +1,4 @@
+import { LIMITS } from "../../object/limits.js";
 import { readQuantity } from "../../quantity/quantity.js";
 import { order } from "../value/compare.js";
 import { fail, type Scalar } from "../value/value.js";
@@ -18,7 +19,7 @@ function isWrittenWhole(text: string): boolean {
 
 function parse(text: string): Quantity | undefined {
   try {
-    if (text !== text.trim()) return undefined;
+    if (text.length > LIMITS.quantityLength || !NOTATION.test(text)) return undefined;
     return { kind: "Quantity", value: readQuantity(text).nanos, isWhole: isWrittenWhole(text) };
   } catch {
     return undefined;

@@ -1,5 +1,5 @@
 import { compilePattern, type Pattern } from "../pattern/pattern.js";
-import { type Budget, spend, TRAVERSAL } from "../value/cost.js";
+import { type Budget, SCAN, spend, TRAVERSAL } from "../value/cost.js";
 import { fail, type List, type Scalar } from "../value/value.js";
 import { interpolate, quote } from "./interpolate.js";
 import type { Library } from "./library.js";
@@ -14,8 +14,15 @@ function codePoints(text: string): string | string[] {
 
 function size(text: string, budget: Budget): bigint {
   const points = codePoints(text);
-  if (points !== text) spend(budget, text.length * TRAVERSAL);
+  spend(budget, text.length * (points === text ? SCAN : TRAVERSAL));
   return BigInt(points.length);
+}
+
+function atEdge(method: "startsWith" | "endsWith"): (text: string, part: string, budget: Budget) => boolean {
+  return (text, part, budget) => {
+    spend(budget, Math.min(text.length, part.length) * TRAVERSAL);
+    return text[method](part);
+  };
 }
 
 function substring(text: string, start: bigint, end?: bigint): string {
@@ -83,7 +90,15 @@ function matches(text: string, source: string, budget: Budget): boolean {
 }
 
 function findAll(text: string, source: string, most: bigint, budget: Budget): string[] {
-  return patternFor(text, source, budget).findAll(text, most < 0 ? Infinity : Number(most));
+  // The search for each match may read all the rest of the text.
+  const costOfMatch = (text.length * TRAVERSAL) / 2;
+  const affordable = Math.ceil(budget.remaining / (costOfMatch || 1)) + 1;
+  const found = patternFor(text, source, budget).findAll(
+    text,
+    Math.min(most < 0 ? Infinity : Number(most), affordable),
+  );
+  spend(budget, found.length * costOfMatch);
+  return found;
 }
 
 export const strings = (): Library => ({
@@ -92,8 +107,8 @@ export const strings = (): Library => ({
   "size(bytes): int": ({ value }: Scalar<string>) => BigInt(value.length),
   "bytes.size(): int": ({ value }: Scalar<string>) => BigInt(value.length),
   "string.contains(string): bool": (text: string, part: string) => text.includes(part),
-  "string.startsWith(string): bool": (text: string, part: string) => text.startsWith(part),
-  "string.endsWith(string): bool": (text: string, part: string) => text.endsWith(part),
+  "string.startsWith(string): bool": atEdge("startsWith"),
+  "string.endsWith(string): bool": atEdge("endsWith"),
   "string.charAt(int): string": charAt,
   "string.indexOf(string): int": (text: string, part: string) => search(text, part, "indexOf"),
   "string.indexOf(string, int): int": (text: string, part: string, from: bigint) => search(text, part, "indexOf", from),

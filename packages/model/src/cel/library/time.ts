@@ -6,7 +6,7 @@ import type { Library } from "./library.js";
 type Duration = Scalar<bigint>;
 
 /** Looking up a zone by its name is slow. */
-const ZONE_COST = 100;
+const ZONE_COST = 200;
 
 /** Minutes ahead of UTC at that time, in a zone such as `+02:00` or `Europe/Oslo`. */
 function offsetIn(zone: string, nanos: bigint, budget: Budget): number {

@@ -17,8 +17,11 @@ export const PATTERN_LIMITS = {
   length: 20_000,
   /** Instructions, with each counted repetition written out. */
   size: 100_000,
+  /** Unicode classes and ranges, each of which is slow to build. */
+  classes: 200,
 } as const;
 
+const WIDE_CLASS = /\\[pP]|-(?:\\x\{|[\u0100-\uffff])/g;
 const CACHE_SIZE = 500;
 const cache = new Map<string, Pattern | PatternError>();
 
@@ -35,6 +38,7 @@ export function compilePattern(source: string): Pattern | PatternError {
 
 function compile(source: string): Pattern | PatternError {
   if (source.length > PATTERN_LIMITS.length || leastSize(source) > PATTERN_LIMITS.size) return tooLarge();
+  if ((source.match(WIDE_CLASS)?.length ?? 0) > PATTERN_LIMITS.classes) return tooLarge();
   let regex: RE2JS;
   try {
     regex = RE2JS.compile(source);
@@ -47,8 +51,11 @@ function compile(source: string): Pattern | PatternError {
 }
 
 function tooLarge(): PatternError {
-  const { length, size } = PATTERN_LIMITS;
-  return { error: `the pattern is over ${length} characters long, or expands to over ${size} steps`, tooLarge: true };
+  const { length, size, classes } = PATTERN_LIMITS;
+  return {
+    error: `the pattern has over ${length} characters, ${size} steps or ${classes} Unicode classes`,
+    tooLarge: true,
+  };
 }
 
 const TOKEN = /\\[pPx]\{[^{}]*\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]?|\{\d+(?:,\d*)?\}|./gs;

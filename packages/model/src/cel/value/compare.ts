@@ -14,7 +14,7 @@ export function equal(a: Value, b: Value, budget: Budget): boolean {
   if (isList(a)) return isList(b) && equalLists(a, b, budget);
   if (typeof a !== "object" || a.kind === "uint") return numberOf(a) == numberOf(b); // oxlint-disable-line eqeqeq
   if (isMap(a)) return isMap(b) && equalMaps(a, b, budget);
-  if (!isOptional(a)) return kindOf(b) === a.kind && (b as Scalar).value === a.value;
+  if (!isOptional(a)) return kindOf(b) === a.kind && equal(a.value, (b as Scalar).value, budget);
   if (!isOptional(b)) return false;
   return a.value === undefined || b.value === undefined ? a.value === b.value : equal(a.value, b.value, budget);
 }
@@ -53,6 +53,7 @@ function equalMaps(a: MapValue, b: MapValue, budget: Budget): boolean {
     x !== undefined && y !== undefined && equal(x, y, budget);
   if (!(a instanceof DataMap && b instanceof DataMap)) return a.keys().every((key) => same(a.find(key), b.find(key)));
   return a.keys().every((name) => {
+    spend(budget, 2 * TRAVERSAL);
     if (a.declares(name) && a.data[name] !== null) return same(a.get(name), b.get(name));
     // The server compares a field that is null, or only preserved, where both sides have it.
     const other = getOwn(b.data, name);

@@ -7,6 +7,9 @@ export const COST_LIMITS = { rule: 1_000_000, object: 10_000_000 } as const;
 /** The cost of reading one character, or one item of a list. */
 export const TRAVERSAL = 0.1;
 
+/** The same for a pass that is native, and that the server does not charge for. */
+export const SCAN = 0.002;
+
 /** What may still be spent. */
 export type Budget = { remaining: number };
 

@@ -1,6 +1,6 @@
 import type { Kind, KubeObject, Query } from "@deploywright/model";
-import type { WatchEvent } from "@deploywright/operations";
-import { type Change, RANGE_LIMIT } from "../backend/backend.js";
+import { listAll, type WatchEvent } from "@deploywright/operations";
+import type { Change } from "../backend/backend.js";
 import { decodeObject } from "../backend/codec.js";
 import { queryPrefix } from "../backend/keys.js";
 import type { WatchRequest } from "../context/request.js";
@@ -26,13 +26,9 @@ export async function* watchObjects(
   let store = await currentStore();
   let revision = readRevision(resourceVersion) ?? 0;
   if (revision === 0) {
-    let token: string | undefined;
-    do {
-      const page = await listObjects(store, target, { limit: RANGE_LIMIT, continue: token });
-      for (const object of page.items) yield { type: "ADDED", object };
-      token = page.continue;
-      revision = Number(page.resourceVersion);
-    } while (token);
+    const page = await listAll({ list: (_, options) => listObjects(store, target, options ?? {}) }, query);
+    for (const object of page.items) yield { type: "ADDED", object };
+    revision = Number(page.resourceVersion);
   }
 
   let sentAt = store.clock.now();

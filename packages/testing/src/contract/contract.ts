@@ -1,6 +1,6 @@
 import { AssertionError } from "node:assert";
 import { DeploywrightError, quote } from "@deploywright/model";
-import type { Client } from "@deploywright/operations";
+import { type Client, onAbort } from "@deploywright/operations";
 import { DELETE_CLAUSES } from "./deleting.js";
 import { LIST_CLAUSES } from "./listing.js";
 import { DRY_RUN_CLAUSES, PATCH_CLAUSES } from "./patching.js";
@@ -86,15 +86,14 @@ function checkNames(field: string, given: readonly string[], known: readonly str
 /** Gives up on work even if the host ignores its signal. */
 function within(timeoutMs: number, signal: AbortSignal | undefined, work: Promise<void>): Promise<void> {
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason);
     const timer = setTimeout(
       () => reject(new AssertionError({ message: `still waiting after ${timeoutMs} ms` })),
       timeoutMs,
     );
-    signal?.addEventListener("abort", abort);
+    const detach = onAbort(signal, () => reject(signal?.reason));
     void work.then(resolve, reject).finally(() => {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
+      detach();
     });
   });
 }

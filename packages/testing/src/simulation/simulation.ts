@@ -1,6 +1,14 @@
 import { once } from "node:events";
 import { DeploywrightError, hasReason, type Pod } from "@deploywright/model";
-import { type Clock, type Logger, type Ports, silentLogger, sleep, systemClock } from "@deploywright/operations";
+import {
+  type Clock,
+  type Logger,
+  onAbort,
+  type Ports,
+  silentLogger,
+  sleep,
+  systemClock,
+} from "@deploywright/operations";
 import { syncDaemonSet } from "./daemon-set.js";
 import { syncDeployment } from "./deployment/deployment.js";
 import { syncJob } from "./job.js";
@@ -109,7 +117,7 @@ export function simulateWorkloads(
     };
 
     if (signal.aborted) return;
-    signal.addEventListener("abort", stop);
+    const detach = onAbort(signal, stop);
     const watches = [...controllers.map(([kind]) => kind), NODE].map(follow);
     try {
       while (!stopped.signal.aborted) {
@@ -123,7 +131,7 @@ export function simulateWorkloads(
         }
       }
     } finally {
-      signal.removeEventListener("abort", stop);
+      detach();
       stop();
       await Promise.all(watches);
     }

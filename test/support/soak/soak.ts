@@ -100,6 +100,7 @@ class Soak {
     for (const name of REPLICAS) this.startReplica(name);
     await eventually(() => this.health.size === REPLICAS.length);
     await this.recover("the start");
+    await this.checkBackoff();
 
     const rounds: SoakResult["rounds"] = [];
     for (const faults of planned) {
@@ -196,7 +197,7 @@ class Soak {
     if (isGreen && health.at - missedAt > MOST_STALE_MS) this.broken.add(`4: ${name} was ready with a stale cache`);
   }
 
-  /** The others have been reconciled beside the failing Site all along. It must not be taking the workers either. */
+  /** The failing Site is retried, and does not take the workers from the others. */
   private async checkBackoff(): Promise<void> {
     const startedAt = Date.now();
     this.poisonRuns = 0;

@@ -3,6 +3,7 @@ import {
   describeRef,
   formatPath,
   getIn,
+  HIDDEN,
   isObject,
   type ObjectInput,
   printable,
@@ -135,7 +136,7 @@ function hunksOf({ path, before, after }: Change): Hunk[] {
   const hunks = hunksBetween(old, fresh);
   if (hunks.length === 0) {
     // What differs is hidden on both sides.
-    const hidden = old.filter(({ text }) => text.includes("(hidden)"));
+    const hidden = old.filter(({ text }) => text.includes(HIDDEN));
     const lines = (["-", "+"] as const).flatMap((mark) =>
       (hidden.length > 0 ? hidden : old).map((line) => ({ ...line, mark })),
     );

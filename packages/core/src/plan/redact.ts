@@ -1,8 +1,7 @@
-import { formatPath, isObject, type Path } from "@deploywright/model";
+import { formatPath, HIDDEN, isObject, type Path } from "@deploywright/model";
 import type { Difference } from "./diff.js";
 import type { Change } from "./report.js";
 
-const HIDDEN = "(hidden)";
 const OPEN_IN_A_SECRET = ["metadata", "type", "immutable"];
 /** kubectl keeps a whole copy of the manifest there. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";

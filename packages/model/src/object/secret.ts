@@ -2,7 +2,10 @@ import { DeploywrightError } from "../error/error.js";
 import { printable } from "../error/printable.js";
 import { isObject } from "./json.js";
 
-const HIDDEN = "[redacted]";
+/** What stands for a whole value in a report or a diff. */
+export const HIDDEN = "(hidden)";
+/** What stands for a value inside a host's text. */
+const REDACTED = "[redacted]";
 // A shorter value is hidden only where it stands alone, or the words around it would be mangled.
 const SHORTEST_DISTINCTIVE = 6;
 // How Go prints a byte slice, with %#v and with %v.
@@ -28,7 +31,7 @@ export function redactSecret(text: string, object: unknown): string {
     const pattern = spelling.length < SHORTEST_DISTINCTIVE ? standingAlone(spelling) : spelling;
     pieces = pieces.flatMap((piece) => piece.split(pattern));
   }
-  return pieces.join(HIDDEN);
+  return pieces.join(REDACTED);
 }
 
 /**

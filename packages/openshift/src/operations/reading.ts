@@ -41,7 +41,8 @@ export async function save<Method extends "create" | "update" | "updateStatus", 
 
 export function configRefOf(target: ConfigTarget) {
   const holder = isObject(getIn(target, ["metadata"])) ? getIn(target, ["metadata"]) : target;
-  const [namespace, name] = [getIn(holder, ["namespace"]), getIn(holder, ["name"])];
+  const namespace = getIn(holder, ["namespace"]);
+  const name = getIn(holder, ["name"]);
   if (typeof name === "string" && name && typeof namespace === "string" && namespace)
     return { ...DEPLOYMENT_CONFIG, namespace, name };
   throw new DeploywrightError(

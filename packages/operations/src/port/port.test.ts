@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { reconcile, scaleWorkload } from "deploywright";
+import { createMemoryClient } from "deploywright/memory";
 import { addFinalizer, setStatus } from "deploywright/runtime";
 import { workload } from "../../../../test/support/deploy-tools.js";
 import { understandError } from "./host-error.js";
@@ -52,6 +53,14 @@ test.each([
   );
   expect(error.message).toContain("weak");
   expect(inspect(error, { depth: 9 })).not.toContain("hunter2");
+});
+
+test("so is a stored value that a host quotes in refusing a delete", async () => {
+  const secret = { apiVersion: "v1", kind: "Secret", metadata };
+  const { object } = await reconcile(createMemoryClient(), { ...secret, stringData: { password: "hunter2" } });
+  const refuse = () => Promise.reject({ code: 403, message: "hunter2 is in use" });
+  const host = { get: async () => object, create: refuse, update: refuse, delete: refuse };
+  await expect(reconcile(host, secret, { enabled: false })).rejects.toThrow("Secret ns/a: [redacted] is in use");
 });
 
 test.each([408, 421])("a host's %i can be retried", (code) => {

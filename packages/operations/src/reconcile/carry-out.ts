@@ -34,7 +34,7 @@ export async function carryOut(
   signal?.throwIfAborted();
   if (planned.action === "delete") {
     const { uid, resourceVersion } = planned.target;
-    await deleteIfThere(deleterOf(client, ref), ref, { uid, resourceVersion, ...(signal && { signal }) });
+    await deleteIfThere(deleterOf(client, ref), ref, { uid, resourceVersion, ...(signal && { signal }) }, subject.live);
     return report;
   }
   if (planned.action === "recreate") {

@@ -2,11 +2,19 @@ import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywrig
 import { callHost } from "../port/host-error.js";
 import type { DeleteOptions, Deleter } from "../port/ports.js";
 
-/** Deletes an object, by default with Background propagation. Gives false if it was already gone. */
-export async function deleteIfThere(client: Deleter, ref: Ref, options: DeleteOptions): Promise<boolean> {
+/**
+ * Deletes an object, by default with Background propagation. Gives false if it was already gone.
+ * If `live` is a Secret, a refusal holds none of its values.
+ */
+export async function deleteIfThere(
+  client: Deleter,
+  ref: Ref,
+  options: DeleteOptions,
+  live?: object,
+): Promise<boolean> {
   try {
     const propagation = options.propagation ?? "Background";
-    await callHost("delete", ref, () => client.delete(ref, { ...options, propagation }));
+    await callHost("delete", ref, () => client.delete(ref, { ...options, propagation }), live);
     return true;
   } catch (error) {
     if (hasReason(error, "NotFound")) return false;

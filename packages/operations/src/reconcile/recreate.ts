@@ -46,12 +46,17 @@ export async function recreate(
   const propagation = orphan ? "Orphan" : "Background";
   let doubt: { error: unknown } | undefined;
   try {
-    await deleteIfThere(deleter, ref, {
-      uid,
-      resourceVersion,
-      propagation,
-      ...(writing.signal && { signal: writing.signal }),
-    });
+    await deleteIfThere(
+      deleter,
+      ref,
+      {
+        uid,
+        resourceVersion,
+        propagation,
+        ...(writing.signal && { signal: writing.signal }),
+      },
+      subject.live,
+    );
   } catch (error) {
     if (isRefusal(error)) throw error;
     doubt = { error };

@@ -3,6 +3,7 @@ import {
   ANY,
   type Catalog,
   formatPath,
+  HIDDEN,
   isSecret,
   kindIn,
   type KubeObject,
@@ -10,7 +11,6 @@ import {
   printable,
 } from "@deploywright/model";
 
-const HIDDEN = "(hidden)";
 const VALUE_LIMIT = 100;
 
 /** The fields in which two states of one object differ. A Secret's values are hidden. */

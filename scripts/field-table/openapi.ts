@@ -27,31 +27,53 @@ export type ServedResource = {
   plural: string;
   namespaced: boolean;
   hasStatus: boolean;
+  hasScale: true | undefined;
+  shortNames: string[] | undefined;
+  categories: string[] | undefined;
+  isWritable: boolean;
   path: string;
-  type: string | undefined;
+  type: string;
 };
 
-const SCALARS: Record<string, string> = {
+type Discovered = Pick<ServedResource, "kind" | "namespaced" | "shortNames" | "categories"> & {
+  name: string;
+  verbs: string[];
+};
+
+/** Types with a JSON form of their own, which OpenAPI leaves open. */
+const SPECIAL_TYPES: Record<string, string> = {
   "resource.Quantity": "quantity",
   "intstr.IntOrString": "intOrString",
   "meta.Time": "time",
   "meta.MicroTime": "microTime",
   "meta.FieldsV1": "any",
   "runtime.RawExtension": "any",
+  "apiextensions.JSON": "any",
+  "apiextensions.JSONSchemaPropsOrStringArray": "any",
+  // Validation refuses the list form.
+  "apiextensions.JSONSchemaPropsOrArray": "apiextensions.JSONSchemaProps",
+  // The kind's rules allow the boolean.
+  "apiextensions.JSONSchemaPropsOrBool": "apiextensions.JSONSchemaProps",
 };
 
 /** `io.k8s.api.apps.v1.Deployment` is `apps.Deployment`; the core group has no prefix. */
 function shortName(name: string): string {
-  const short = name.replace(/^.*io\.k8s\.(api|apimachinery\.pkg(\.apis|\.api|\.util)?)\./, "");
-  return short.replace(".v1.", ".").replace(/^core\./, "");
+  const short = name.replace(/^.*io\.k8s\.(api|[\w-]+\.pkg(\.apis|\.api|\.util)?)\./, "");
+  return short
+    .replace(".v1.", ".")
+    .replace(/^core\./, "")
+    .replace(/^admissionregistration\./, "admission.");
 }
+
+/** The type of a list's or map's members, or else the type itself. */
+export const elementOf = (type: string): string => type.replace(/^(\[\]|\{\})+/, "");
 
 /** The field table's name for a field's type. */
 export function typeOf(field: Definition): string {
   const reference = field.$ref ?? field.allOf?.[0]?.$ref;
-  if (reference) return SCALARS[shortName(reference)] ?? shortName(reference);
+  if (reference) return SPECIAL_TYPES[shortName(reference)] ?? shortName(reference);
   if (field.items) return `[]${typeOf(field.items)}`;
-  // Every map of quantities is a resource list, which the server rounds.
+  // Every map of quantities is a resource list.
   if (field.additionalProperties)
     return `{}${typeOf(field.additionalProperties).replace("quantity", "resourceAmount")}`;
   if (field.format === "byte") return "bytes";
@@ -76,24 +98,27 @@ export async function describeServer(
     const apiVersion = groupVersion.replace(/^apis?\//, "");
     const schemas = Object.entries<Definition>((await get(`/openapi/v3/${groupVersion}`)).components.schemas);
     for (const [name, definition] of schemas) definitions.set(shortName(name), definition);
-    const served: { name: string; kind: string; namespaced: boolean; verbs: string[] }[] = (
-      await get(`/${groupVersion}`)
-    ).resources;
-    for (const { name, kind, namespaced, verbs } of served) {
+    const served: Discovered[] = (await get(`/${groupVersion}`)).resources;
+    for (const { name, kind, namespaced, verbs, shortNames, categories } of served) {
       if (name.includes("/") || !verbs.includes("get")) continue;
       const root = schemas.find(([, definition]) =>
         definition["x-kubernetes-group-version-kind"]?.some(
           (of) => of.kind === kind && [of.group, of.version].filter(Boolean).join("/") === apiVersion,
         ),
       );
+      if (!root) throw new Error(`OpenAPI does not describe ${apiVersion} ${kind}`);
       resources.push({
         apiVersion,
         kind,
         plural: name,
         namespaced,
         hasStatus: served.some((other) => other.name === `${name}/status`),
+        hasScale: served.some((other) => other.name === `${name}/scale`) || undefined,
+        shortNames,
+        categories,
+        isWritable: verbs.includes("create"),
         path: `/${groupVersion}${namespaced ? "/namespaces/default" : ""}/${name}`,
-        type: root && shortName(root[0]),
+        type: shortName(root[0]),
       });
     }
   }

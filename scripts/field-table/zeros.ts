@@ -3,7 +3,7 @@
 import type { ControlPlane } from "deploywright/testing";
 import { rawRequest } from "../../test/support/cluster.js";
 import { startWebhook } from "../../test/support/webhook.js";
-import { type Definitions, type ServedResource, typeOf } from "./openapi.js";
+import { type Definitions, elementOf, type ServedResource, typeOf } from "./openapi.js";
 
 type Json = Record<string, unknown>;
 
@@ -18,11 +18,17 @@ const ZEROS: Json = {
   bytes: "",
 };
 
+const isCollection = (type: string): boolean => elementOf(type) !== type;
+
 /** Values that let a probe past built-in admission, or reach a field that zeros would hide. */
 const CONTEXTS: Record<string, Json[]> = {
   Service: [{}, { spec: { sessionAffinity: "ClientIP" } }],
   Pod: [{ spec: { priorityClassName: null, priority: null, preemptionPolicy: null, runtimeClassName: null } }],
 };
+
+/** No webhook is ever shown this group's objects. Its optional scalars are all pointers, but for these. */
+const UNSEEN_GROUP = "admissionregistration.k8s.io/";
+const UNSEEN_PLAIN_FIELDS = "apiVersion kind caBundle message messageExpression name namespace observedGeneration policyName".split(" ");
 
 /** For each `Type.field` that holds a scalar: whether its zero came back every time. */
 export async function probeZeros(
@@ -33,18 +39,24 @@ export async function probeZeros(
   const survives = new Map<string, boolean>();
   const fieldsOf = (type: string) => Object.entries(definitions.get(type)?.properties ?? {});
 
-  function allZeros(type: string, context?: unknown): unknown {
+  /** `above`: the types around this one. A recursive type is filled in once. */
+  function allZeros(type: string, context?: unknown, above: readonly string[] = []): unknown {
+    if (above.includes(elementOf(type))) return undefined;
     if (context === null || typeof context === "string") return context ?? undefined;
-    if (type.startsWith("[]")) return definitions.has(type.slice(2)) ? [allZeros(type.slice(2))] : undefined;
+    if (isCollection(type)) {
+      if (!definitions.has(type.slice(2))) return undefined;
+      const member = allZeros(type.slice(2), undefined, above);
+      return type.startsWith("[]") ? [member] : { 0: member };
+    }
     if (!definitions.has(type)) return ZEROS[type];
     return Object.fromEntries(
-      fieldsOf(type).map(([name, field]) => [name, allZeros(typeOf(field), (context as Json | undefined)?.[name])]),
+      fieldsOf(type).map(([name, field]) => [name, allZeros(typeOf(field), (context as Json | undefined)?.[name], [...above, type])]),
     );
   }
 
   function compare(type: string, sent: Json | undefined, seen: Json | undefined): void {
     if (!sent || !seen) return;
-    if (type.startsWith("[]")) return compare(type.slice(2), sent[0] as Json, seen[0] as Json);
+    if (isCollection(type)) return compare(type.slice(2), sent[0] as Json, seen[0] as Json);
     for (const [name, field] of fieldsOf(type)) {
       const fieldType = typeOf(field);
       if (!(fieldType in ZEROS)) compare(fieldType, sent[name] as Json, seen[name] as Json);
@@ -54,16 +66,23 @@ export async function probeZeros(
     }
   }
 
+  for (const [type, { required = [] }] of definitions) {
+    if (!type.startsWith("admission.")) continue;
+    for (const [name, field] of fieldsOf(type))
+      if (typeOf(field) in ZEROS) survives.set(`${type}.${name}`, required.includes(name) || !UNSEEN_PLAIN_FIELDS.includes(name));
+  }
+
+  const probed = resources.filter(({ apiVersion, isWritable }) => isWritable && !apiVersion.startsWith(UNSEEN_GROUP));
   const seen: Json[] = [];
   const webhook = await startWebhook(
     plane,
-    resources.map(({ plural }) => plural),
+    probed.map(({ plural }) => plural),
     (object) => {
       if (object.metadata.name === "probe") seen.push(object);
     },
   );
   try {
-    for (const { apiVersion, kind, type = "", path } of resources) {
+    for (const { apiVersion, kind, type, path } of probed) {
       for (const context of CONTEXTS[kind] ?? [{}]) {
         const sent = allZeros(type, {
           ...context,

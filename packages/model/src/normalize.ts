@@ -14,8 +14,8 @@ export type NormalizeOptions = {
  * The object as the server would store it: defaults filled in, zeros and nulls dropped, quantities canonical.
  * The metadata that the server assigns is left out, and so is a status that has a subresource.
  *
- * A custom resource whose CRD is in the catalog is pruned and defaulted by it, status defaults included. Of any other
- * kind, a field that is unknown or wrongly typed stays as it is.
+ * With a `catalog`, the fields that its kinds lack are pruned, and a custom resource gets its CRD's defaults, those of
+ * its status included. Without one, an unknown field stays as it is. A wrongly typed field always does.
  *
  * @throws only for what is no Kubernetes object at all: no kind, cyclic, or past the limits.
  * @example
@@ -27,10 +27,11 @@ export function normalize<T extends ObjectInput>(object: T, index: number): Stor
 /** With the built-in kinds. */
 export function normalize<T extends ObjectInput>(object: T): Stored<T>;
 export function normalize<T extends ObjectInput>(object: T, options?: NormalizeOptions | number): Stored<T> {
-  const kind = kindOfObject(catalogOrBuiltIn(typeof options === "object" ? options?.catalog : undefined), object);
+  const catalog = typeof options === "object" ? options?.catalog : undefined;
+  const kind = kindOfObject(catalogOrBuiltIn(catalog), object);
   const wronglyTyped: [JsonObject, string, unknown][] = [];
   const normal = readAsKind(object, kind, {
-    dropUnknown: kind.origin === "crd",
+    dropUnknown: catalog !== undefined && kind.hasSchema,
     onWrongType: (...field) => wronglyTyped.push(field),
   });
   kind.onCreate?.(normal);

@@ -2,6 +2,17 @@ import type { KubeObject } from "../object/object.js";
 import type { FieldTable, Resource, RulesByType, StructSchema } from "../schema/schema.js";
 import type { Check } from "../validation/check.js";
 
+/** When a set applies a kind. Each stage holds what the server, or a pod, expects before the next one's objects arrive. */
+export const STAGES = {
+  scopes: 0,
+  policy: 1,
+  configuration: 2,
+  workloads: 3,
+  other: 4,
+  /** These put a workload in the path of other writes, which would fail until it is ready. */
+  interceptors: 5,
+} as const;
+
 /** What a kind's carry-over rule can ask. */
 export type CarryOverContext<T> = {
   /** What the caller declared, without defaults. */
@@ -27,6 +38,17 @@ export type KindRules<T = KubeObject> = {
   /** Plain Kubernetes serves it through a CRD, which applies none of these rules. */
   readonly servedAsCustom?: boolean;
   readonly types?: RulesByType;
+  /**
+   * Fields that the server gives whole to one owner, though platforms add to them. A plan merges them as described
+   * here, in the field table's words. A store does not.
+   */
+  readonly sharedFields?: FieldTable;
+  /** One of {@link STAGES}; by default `other`. A set deletes in the opposite order. */
+  readonly stage?: number;
+  /** Other objects live inside it. Deleting it deletes them, whoever owns them. */
+  readonly holdsObjects?: boolean;
+  /** Its pods run to completion, and a new template cannot replace them. */
+  readonly runsOnce?: boolean;
   /** `types` leaves out some of the server's defaults, so a field that we did not declare may be one. */
   readonly defaultsUnknown?: boolean;
   readonly shortNames?: readonly string[] | undefined;
@@ -69,7 +91,7 @@ export type ScalePaths = {
 };
 
 /** Everything that we know of a kind. */
-export type Kind = Omit<KindRules, "resource" | "types" | "servedAsCustom"> & {
+export type Kind = Omit<KindRules, "resource" | "types" | "sharedFields" | "servedAsCustom"> & {
   /** Where the knowledge comes from. An undeclared kind has only the general rules. */
   readonly origin: "builtIn" | "crd" | "undeclared";
   /** The server keeps it as JSON, zeros included, and not as a Go type. */
@@ -79,7 +101,7 @@ export type Kind = Omit<KindRules, "resource" | "types" | "servedAsCustom"> & {
   readonly defaultsUnknown: boolean;
   /** Set for a kind or version that a built-in group lacks, and for a version that a known CRD does not serve. */
   readonly unknown?: UnknownKind | undefined;
-  /** The kind as kube-apiserver serves it, through a CRD, where its own server has other rules. */
+  /** The kind as kube-apiserver serves it, where that differs: through a CRD, or without its `sharedFields`. */
   readonly served?: Kind | undefined;
   readonly plural: string;
   /** Undefined for an undeclared kind: only its server knows. */

@@ -1,7 +1,7 @@
 import { builtInKind } from "../catalog/built-in-kind.js";
 import { assertCatalog, type Catalog, catalogOf, type KindEntry, once } from "../catalog/catalog.js";
 import { RESOURCES } from "../schema/table.generated.js";
-import { allKindRules } from "./index.js";
+import * as kinds from "./index.js";
 
 let builtIn: Catalog | undefined;
 
@@ -13,19 +13,20 @@ export function catalogOrBuiltIn(option: Catalog | undefined): Catalog {
 }
 
 function builtInEntries(): KindEntry[] {
-  const rulesByKey = new Map(allKindRules().map((rules) => [`${rules.apiVersion} ${rules.kind}`, rules]));
+  const rulesByKey = new Map(Object.values(kinds).map((rules) => [`${rules.apiVersion} ${rules.kind}`, rules]));
   return [...new Set([...Object.keys(RESOURCES), ...rulesByKey.keys()])].map((key) => {
     const [apiVersion = "", kind = ""] = key.split(" ");
     const rules = rulesByKey.get(key);
     const resource = rules?.resource ?? RESOURCES[key];
-    if (!resource) throw new Error(`The field table has no resource ${key}`);
+    if (!resource && !rules?.servedAsCustom) throw new Error(`The field table has no resource ${key}`);
+    const load = once(() => builtInKind({ apiVersion, kind }, resource, rules));
     return {
       apiVersion,
       kind,
-      plural: resource.plural,
+      plural: (resource ?? load()).plural,
       legacyApiVersion: rules?.legacyApiVersion,
       servedAsCustom: rules?.servedAsCustom,
-      load: once(() => builtInKind({ apiVersion, kind }, resource, rules)),
+      load,
     };
   });
 }

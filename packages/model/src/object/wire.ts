@@ -14,6 +14,12 @@ export class Budget {
   }
 }
 
+/** Stops a walk over untrusted input that has gone too deep. */
+export function assertDepth(depth: number): void {
+  if (depth <= LIMITS.depth) return;
+  throw new DeploywrightError("BadRequest", `the object is cyclic, or nested deeper than ${LIMITS.depth} levels`);
+}
+
 type ModelClass = { attributeTypeMap?: readonly { name: string; baseName: string }[] };
 
 /** The wire names of a client-node model's fields, where they differ (`_from` is `from`). */
@@ -32,9 +38,7 @@ export function isDate(value: unknown): value is Date {
 export function copyAsWire(value: unknown, budget: Budget, depth: number): unknown {
   budget.spend(typeof value === "string" ? value.length + 2 : 2);
   if (typeof value !== "object" || value === null) return checkedScalar(value);
-  if (depth > LIMITS.depth) {
-    throw new DeploywrightError("BadRequest", `the object is cyclic, or nested deeper than ${LIMITS.depth} levels`);
-  }
+  assertDepth(depth);
   if (Array.isArray(value)) return Array.from(value, (item) => copyAsWire(item ?? null, budget, depth + 1));
   if (isDate(value)) return Number.isNaN(value.getTime()) ? notJson("an invalid Date") : formatTime(value);
   if (Symbol.iterator in value) return notJson(`a ${Object.prototype.toString.call(value).slice(8, -1)}`);

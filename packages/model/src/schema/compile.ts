@@ -46,7 +46,7 @@ export function zeroOf(schema: Schema): unknown {
   return schema.type === "any" ? null : ZEROS[schema.type];
 }
 
-/** Builds the schema of one type from the generated table, a kind's own table, and its rules. */
+/** Builds the schema of one type from the generated table, a kind's own table, whose fields win, and its rules. */
 export function compileType(name: string, rulesByType: RulesByType, ownTable: FieldTable = {}): StructSchema {
   const compiled = new Map<string, StructSchema>();
 
@@ -56,24 +56,30 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
     const atomic = flags.includes("atomic");
     if (type.startsWith("{}")) return uniform({ type: "map", value: compileSchema(type.slice(2), [], use), atomic });
     if (!type.startsWith("[]")) return compileStruct(type, atomic, use);
-    const keys = flags
-      .find((flag) => flag.startsWith("keys="))
-      ?.slice("keys=".length)
-      .split(",")
-      .sort();
+    const valueOf = (flag: string): string | undefined =>
+      flags.find((word) => word.startsWith(`${flag}=`))?.slice(flag.length + 1);
+    const keys = valueOf("keys")?.split(",").sort();
+    const mergeKey = valueOf("merge");
+    const patchMerge = mergeKey !== undefined || flags.includes("merge");
     const item = compileSchema(type.slice(2), flags.includes("atomicItems") ? ["atomic"] : [], use);
-    return uniform({ type: "list", item, keys, set: flags.includes("set") });
+    return uniform({ type: "list", item, keys, set: flags.includes("set"), patchMerge, mergeKey });
   }
 
   function compileStruct(type: string, atomic: boolean, use: string): StructSchema {
     const rulesKey = Object.hasOwn(rulesByType, use) ? use : type;
     const known = compiled.get(`${rulesKey} ${atomic}`);
     if (known) return known;
-    const descriptions = getOwn(ownTable, type) ?? getOwn(FIELD_TABLE, type);
-    if (!descriptions) throw new Error(`The field table has no type ${type}`);
+    if (!getOwn(ownTable, type) && !getOwn(FIELD_TABLE, type)) throw new Error(`The field table has no type ${type}`);
+    const descriptions = { ...getOwn(FIELD_TABLE, type), ...getOwn(ownTable, type) };
     const rules = getOwn(rulesByType, rulesKey) ?? {};
 
     const fields = new Map<string, Field>();
+    const managedNames = new Map<string, Field>();
+    const defaulted: Field[] = [];
+    // It is known before its fields are, as a type may contain itself.
+    const struct = uniform({ type: "struct", name: type, atomic, fields, managedNames, defaulted, open: false, rules });
+    compiled.set(`${rulesKey} ${atomic}`, struct);
+
     for (const [fieldName, description] of Object.entries(descriptions)) {
       const [fieldType = "", ...flags] = description.split(" ");
       const schema = compileSchema(fieldType, flags, `${type}.${fieldName}`);
@@ -87,6 +93,7 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
         always,
         required: flags.includes("required"),
         assigned: false,
+        patchReplace: flags.includes("replace"),
         varies: typeof fallback === "function",
         fill:
           fallback === undefined || typeof fallback === "function"
@@ -94,12 +101,11 @@ export function compileType(name: string, rulesByType: RulesByType, ownTable: Fi
             : () => clone(fallback),
       });
     }
-    const defaulted = [...new Set([...Object.keys(rules.defaults ?? {}), ...fields.keys()])]
-      .map((fieldName) => fields.get(fieldName) ?? missingField(type, fieldName))
-      .filter((field) => field.fill !== undefined);
-    const managedNames = new Map([...fields.values()].map((field) => [`f:${field.name}`, field]));
-    const struct = uniform({ type: "struct", name: type, atomic, fields, managedNames, defaulted, open: false, rules });
-    compiled.set(`${rulesKey} ${atomic}`, struct);
+    for (const fieldName of new Set([...Object.keys(rules.defaults ?? {}), ...fields.keys()])) {
+      const field = fields.get(fieldName) ?? missingField(type, fieldName);
+      if (field.fill) defaulted.push(field);
+    }
+    for (const field of fields.values()) managedNames.set(`f:${field.name}`, field);
     return struct;
   }
 

@@ -1,6 +1,6 @@
 import { DeploywrightError } from "../error/error.js";
 import { isEmpty, isObject, type JsonObject, setOwn } from "../object/json.js";
-import { Budget, copyAsWire, isDate, toWire } from "../object/wire.js";
+import { assertDepth, Budget, copyAsWire, isDate, toWire } from "../object/wire.js";
 import { zeroOf } from "./compile.js";
 import { fillDefaults, fillZeros } from "./defaults.js";
 import { readScalar, wrongType } from "./scalar.js";
@@ -51,6 +51,11 @@ export function readBySchema(value: unknown, schema: StructSchema, options: Read
   }
 }
 
+/** client-node spells reserved words as `_from` and `_default`, and dashes as in `x_kubernetes_list_type`. */
+function wireNameOf(key: string): string {
+  return key.startsWith("_") ? key.slice(1) : key.replaceAll("_", "-");
+}
+
 class Reader {
   readonly position: (string | number)[] = [];
   private readonly budget = new Budget();
@@ -61,6 +66,7 @@ class Reader {
     if (schema.custom) return this.custom(value, schema, asDeclared);
     switch (schema.type) {
       case "struct":
+        if (typeof value === "boolean" && schema.rules.orBoolean) return value;
         return this.struct(value, schema, asDeclared && !schema.atomic);
       case "list":
         return this.list(value, schema, asDeclared && schema.keys !== undefined);
@@ -75,6 +81,8 @@ class Reader {
   }
 
   private struct(value: unknown, schema: StructSchema, asDeclared: boolean): JsonObject {
+    // A type may contain itself.
+    assertDepth(this.position.length);
     const input = this.object(value);
     const output: JsonObject = {};
     for (const key in input) {
@@ -83,9 +91,7 @@ class Reader {
         if (child === null && schema.open && !schema.fields.has(key)) setOwn(output, key, null);
         continue;
       }
-      // client-node spells reserved words with an underscore: `_from`, `_default`.
-      const field =
-        schema.fields.get(key) ?? (key.startsWith("_") && !schema.open ? schema.fields.get(key.slice(1)) : undefined);
+      const field = schema.fields.get(key) ?? (schema.open ? undefined : schema.fields.get(wireNameOf(key)));
       if (field?.assigned && !this.options.keepAssigned) continue;
       if (typeof child === "string" && child !== "" && field?.schema.type === "string") {
         // Most fields are text, which needs no more than this.

@@ -37,6 +37,10 @@ export type ListSchema = {
   readonly keys: readonly string[] | undefined;
   /** managedFields tracks each member by its value. */
   readonly set: boolean;
+  /** A strategic merge patch merges the list, and does not replace it: by `mergeKey`, or without one by value. */
+  readonly patchMerge?: boolean | undefined;
+  /** It need not be all of `keys`: ports merge by their number alone. */
+  readonly mergeKey?: string | undefined;
   readonly custom?: CustomTraits | undefined;
 };
 
@@ -74,6 +78,8 @@ export type Field = {
   readonly required: boolean;
   /** Only the server sets it: status, and metadata such as uid. */
   readonly assigned: boolean;
+  /** A strategic merge patch replaces its value whole. */
+  readonly patchReplace?: boolean | undefined;
   /** Its default depends on the fields beside it. */
   readonly varies: boolean;
   /** The default, given the fields beside it; undefined where none applies. */
@@ -88,6 +94,8 @@ export type TypeRules<T = JsonObject> = {
   readonly defaults?: Readonly<
     Record<string, ((value: T) => unknown) | string | number | boolean | JsonObject | readonly unknown[]>
   >;
+  /** True or false may stand in its place. */
+  readonly orBoolean?: boolean;
   /** Fields that always equal their default, whoever wrote them last. */
   readonly mirrors?: readonly string[];
   /** Fields that cannot coexist. */
@@ -112,7 +120,8 @@ export function typeRules<T = JsonObject>(rules: TypeRules<T>): TypeRules {
  * Types by name; each maps its fields to a description such as `"[]EnvVar keys=name"`.
  *
  * A description is a type (a scalar, `any`, a name in the table, `[]T` or `{}T`) and then any of:
- * `pointer` (zero or empty is a value of its own), `always`, `required`, `atomic`, `set`, `keys=a,b`.
+ * `pointer` (zero or empty is a value of its own), `always`, `required`, `atomic`, `set`, `keys=a,b`,
+ * `atomicItems`, and for a strategic merge patch `merge`, `merge=key` and `replace`.
  */
 export type FieldTable = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
@@ -121,20 +130,41 @@ export type Resource = {
   readonly plural: string;
   readonly namespaced: boolean;
   readonly hasStatus: boolean;
-  readonly type?: string;
+  readonly hasScale?: boolean;
+  readonly shortNames?: readonly string[];
+  readonly categories?: readonly string[];
+  readonly type: string;
 };
 
 /** Gives every schema and every set of rules the same properties in the same order, which keeps the walks over them fast. */
 export function uniform<S extends Schema>(schema: S): S {
-  const { type, item, keys, set, value, atomic, name, fields, managedNames, defaulted, open, rules, custom } =
-    schema as JsonObject;
-  const { beforeDefaults, defaults, mirrors, oneOf, onlyWhen, essential, referenced } = (rules ?? {}) as TypeRules;
-  const sameRules = { beforeDefaults, defaults, mirrors, oneOf, onlyWhen, essential, referenced };
+  const {
+    type,
+    item,
+    keys,
+    set,
+    patchMerge,
+    mergeKey,
+    value,
+    atomic,
+    name,
+    fields,
+    managedNames,
+    defaulted,
+    open,
+    rules,
+    custom,
+  } = schema as JsonObject;
+  const { beforeDefaults, defaults, orBoolean, mirrors, oneOf, onlyWhen, essential, referenced } = (rules ??
+    {}) as TypeRules;
+  const sameRules = { beforeDefaults, defaults, orBoolean, mirrors, oneOf, onlyWhen, essential, referenced };
   return {
     type,
     item,
     keys,
     set,
+    patchMerge,
+    mergeKey,
     value,
     atomic,
     name,

@@ -78,10 +78,25 @@ export class Check {
     if (value === undefined || value === "") this.at(field).missing();
   }
 
+  requiredText(field: string, value: string | undefined, problemOf: (text: string) => string | undefined): void {
+    if (value) this.text(field, value, problemOf);
+    else this.at(field).missing();
+  }
+
+  requiredOneOf(field: string, value: string | undefined, allowed: readonly string[]): void {
+    if (value) this.oneOf(field, value, allowed);
+    else this.at(field).missing();
+  }
+
   /** The checks below pass when the field is absent. */
   oneOf(field: string, value: string | undefined, allowed: readonly string[]): void {
-    if (value !== undefined && !allowed.includes(value))
-      this.at(field).report("FieldValueNotSupported", `must be one of ${allowed.join(", ")}, not ${quote(value)}`);
+    if (value !== undefined && !allowed.includes(value)) this.at(field).isOneOf(value, allowed);
+  }
+
+  /** {@link oneOf} for the value at this place, such as a list's item. */
+  isOneOf(value: string, allowed: readonly string[]): void {
+    if (!allowed.includes(value))
+      this.report("FieldValueNotSupported", `must be one of ${allowed.join(", ")}, not ${quote(value)}`);
   }
 
   atLeast(field: string, value: number | undefined, least: number): void {
@@ -105,9 +120,15 @@ export class Check {
   }
 
   /** Reports a value that was seen before, and remembers it. */
-  unique(field: string, value: string, seen: Set<string>): void {
+  unique(field: string | number, value: string, seen: Set<string>): void {
     if (seen.has(value)) this.at(field).report("FieldValueDuplicate", `${quote(value)} is used twice`);
     seen.add(value);
+  }
+
+  /** Reports each item of a list that repeats an earlier one. */
+  distinct(field: string, values: readonly string[] | undefined): void {
+    const seen = new Set<string>();
+    values?.forEach((value, index) => this.at(field).unique(index, value, seen));
   }
 
   private position(): Position {

@@ -53,3 +53,16 @@ export function dataKeyProblem(key: string): string | undefined {
     ? undefined
     : "must be a key of at most 253 letters, digits, '-', '_' or '.', not starting with '..'";
 }
+
+/** The name of a storage or device driver, which may have capitals. */
+export function driverNameProblem(name: string): string | undefined {
+  return name.length > 63 ? "must be at most 63 characters" : dnsSubdomainProblem(name.toLowerCase());
+}
+
+/** A name that says whose it is: `example.com/ingress`. */
+export function domainPathProblem(name: string): string | undefined {
+  const slash = name.indexOf("/");
+  return slash > 0 && slash < name.length - 1 && !dnsSubdomainProblem(name.slice(0, slash))
+    ? undefined
+    : "must be a domain and a path, such as example.com/name";
+}

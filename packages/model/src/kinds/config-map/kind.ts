@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { equal } from "../../object/equal.js";
 import { getOwn } from "../../object/json.js";
 import type { KubeObject, StringMap } from "../../object/object.js";
@@ -13,6 +13,7 @@ const DATA_LIMIT = 1024 * 1024;
 export const configMap = kindRules<DataHolder>({
   apiVersion: "v1",
   kind: "ConfigMap",
+  stage: STAGES.configuration,
 
   validate({ data, binaryData }, check) {
     for (const key in binaryData)

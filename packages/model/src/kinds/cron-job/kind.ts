@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import type { KubeObject } from "../../object/object.js";
 import { dnsSubdomainProblem } from "../../validation/names.js";
 import { JOB_TEMPLATE_TYPES, type JobSpec, validateJobSpec } from "../job/kind.js";
@@ -17,6 +17,7 @@ type CronJob = KubeObject & {
 export const cronJob = kindRules<CronJob>({
   apiVersion: "batch/v1",
   kind: "CronJob",
+  stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: ["spec", "jobTemplate", "spec", "template"],
   nameProblem: (name) =>

@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { POD_TYPES } from "../pod-template/defaults.js";
 import {
   isNoPods,
@@ -17,6 +17,7 @@ export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 export const daemonSet = kindRules<DaemonSet>({
   apiVersion: "apps/v1",
   kind: "DaemonSet",
+  stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,
   types: {

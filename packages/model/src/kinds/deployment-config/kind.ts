@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { equal } from "../../object/equal.js";
 import { type FieldTable, typeRules } from "../../schema/schema.js";
 import { POD_TYPES } from "../pod-template/defaults.js";
@@ -118,10 +118,13 @@ export const deploymentConfig = kindRules<DeploymentConfig>({
   apiVersion: "apps.openshift.io/v1",
   legacyApiVersion: "v1",
   kind: "DeploymentConfig",
+  stage: STAGES.workloads,
   resource: {
     plural: "deploymentconfigs",
     namespaced: true,
     hasStatus: true,
+    hasScale: true,
+    shortNames: ["dc"],
     type: "openshift.DeploymentConfig",
     table: TABLE,
   },

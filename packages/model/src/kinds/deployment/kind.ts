@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { POD_TYPES } from "../pod-template/defaults.js";
 import {
   isNoPods,
@@ -14,6 +14,7 @@ import type { Deployment } from "../workload/workload.js";
 export const deployment = kindRules<Deployment>({
   apiVersion: "apps/v1",
   kind: "Deployment",
+  stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,
   types: {

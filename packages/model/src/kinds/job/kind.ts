@@ -1,14 +1,14 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { getIn, getOwn, type JsonObject } from "../../object/json.js";
 import type { KubeObject, StringMap } from "../../object/object.js";
 import { equalBySchema } from "../../schema/compare.js";
 import { childSchema, type RulesByType, typeRules } from "../../schema/schema.js";
+import type { LabelSelector } from "../../selector/label-selector.js";
 import type { Check } from "../../validation/check.js";
 import { POD_TYPES } from "../pod-template/defaults.js";
 import type { PodTemplate } from "../pod-template/pod.js";
 import { validatePodTemplate } from "../pod-template/validate.js";
 import { SPEC_TEMPLATE, validateSelectsTemplate } from "../workload/rules.js";
-import type { LabelSelector } from "../workload/workload.js";
 
 export type JobSpec = JsonObject & {
   template: PodTemplate;
@@ -46,6 +46,8 @@ export const JOB_TEMPLATE_TYPES: RulesByType = {
 export const job = kindRules<Job>({
   apiVersion: "batch/v1",
   kind: "Job",
+  stage: STAGES.workloads,
+  runsOnce: true,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,
   types: {

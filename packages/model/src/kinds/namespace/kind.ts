@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import type { KubeObject } from "../../object/object.js";
 import { dnsLabelProblem } from "../../validation/names.js";
 
@@ -7,6 +7,8 @@ type Namespace = KubeObject & { spec: { finalizers?: string[] } };
 export const namespace = kindRules<Namespace>({
   apiVersion: "v1",
   kind: "Namespace",
+  stage: STAGES.scopes,
+  holdsObjects: true,
   neverRecreate: true,
   nameProblem: dnsLabelProblem,
 

@@ -1,11 +1,11 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import type { KubeObject } from "../../object/object.js";
 import { typeRules } from "../../schema/schema.js";
+import type { LabelSelector } from "../../selector/label-selector.js";
 import type { Check } from "../../validation/check.js";
 import { validateLabelSelector } from "../../validation/metadata.js";
 import { portProblem } from "../../validation/names.js";
 import { PROTOCOLS } from "../pod-template/validate-container.js";
-import type { LabelSelector } from "../workload/workload.js";
 
 type Peer = { podSelector?: LabelSelector; namespaceSelector?: LabelSelector; ipBlock?: object };
 type Rule = { ports?: { port?: number | string; protocol?: string }[]; from?: Peer[]; to?: Peer[] };
@@ -14,6 +14,7 @@ type Spec = { podSelector: LabelSelector; ingress?: Rule[]; egress?: Rule[]; pol
 export const networkPolicy = kindRules<KubeObject & { spec: Spec }>({
   apiVersion: "networking.k8s.io/v1",
   kind: "NetworkPolicy",
+  stage: STAGES.policy,
   hasGeneration: true,
   types: {
     "networking.NetworkPolicySpec": typeRules<Spec>({

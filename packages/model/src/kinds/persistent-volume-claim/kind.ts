@@ -1,9 +1,10 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { getIn, type JsonObject } from "../../object/json.js";
 import type { KubeObject } from "../../object/object.js";
 import { readQuantity } from "../../quantity/quantity.js";
 import { equalBySchema } from "../../schema/compare.js";
 import { childSchema, typeRules } from "../../schema/schema.js";
+import type { Check } from "../../validation/check.js";
 import type { ResourceRequirements } from "../pod-template/pod.js";
 
 type Spec = JsonObject & {
@@ -19,6 +20,7 @@ const BINDING_ANNOTATION = /^(?:pv|volume|volume\.beta)\.kubernetes\.io\//;
 /** The cluster fills these in when they are left out, and then they cannot change. */
 const SET_ONCE = ["volumeName", "storageClassName"];
 const CHANGEABLE_WHEN_BOUND = ["resources", "volumeAttributesClassName"];
+const SIZE = ["spec", "resources", "requests", "storage"];
 const ACCESS_MODES = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
 
 const storageOf = (spec: Spec): bigint => readQuantity(spec.resources?.requests?.storage ?? 0).nanos;
@@ -26,6 +28,7 @@ const storageOf = (spec: Spec): bigint => readQuantity(spec.resources?.requests?
 export const persistentVolumeClaim = kindRules<Claim>({
   apiVersion: "v1",
   kind: "PersistentVolumeClaim",
+  stage: STAGES.configuration,
   neverRecreate: true,
   types: {
     PersistentVolumeClaimSpec: typeRules<Spec>({
@@ -53,17 +56,23 @@ export const persistentVolumeClaim = kindRules<Claim>({
     if (!metadata.finalizers?.includes(PROTECTION)) metadata.finalizers = [...(metadata.finalizers ?? []), PROTECTION];
   },
 
+  // Someone has grown it, and it cannot shrink back. A smaller size that is newly asked for is still refused.
+  beforeMerge({ spec }, live, { isAsRecorded }) {
+    const requests = spec?.resources?.requests;
+    const grown = live.spec.resources?.requests?.storage;
+    if (!requests?.storage || !grown || storageOf(spec) >= storageOf(live.spec) || !isAsRecorded(SIZE)) return [];
+    requests.storage = grown;
+    return [SIZE];
+  },
+
   carryOver(next, live) {
     for (const field of SET_ONCE) if (live.spec[field] !== undefined) next.spec[field] ??= live.spec[field];
-    for (const [key, value] of Object.entries(live.metadata.annotations ?? {})) {
-      if (BINDING_ANNOTATION.test(key)) (next.metadata.annotations ??= {})[key] ??= value;
-    }
+    carryBindingAnnotations(next, live);
   },
 
   validate({ spec }, root) {
     const check = root.at("spec");
-    check.required("accessModes", spec.accessModes);
-    for (const mode of spec.accessModes ?? []) check.oneOf("accessModes", mode, ACCESS_MODES);
+    validateAccessModes(spec.accessModes, check);
     if (storageOf(spec) <= 0n)
       check
         .at("resources", "requests", "storage")
@@ -89,3 +98,17 @@ export const persistentVolumeClaim = kindRules<Claim>({
     }
   },
 });
+
+/** Copies into `next`, in place, the notes that provisioning and binding left on a claim or a volume. */
+export function carryBindingAnnotations(next: KubeObject, live: KubeObject): void {
+  for (const [key, value] of Object.entries(live.metadata.annotations ?? {})) {
+    if (BINDING_ANNOTATION.test(key)) (next.metadata.annotations ??= {})[key] ??= value;
+  }
+}
+
+export function validateAccessModes(modes: string[] | undefined, check: Check): void {
+  check.required("accessModes", modes);
+  for (const mode of modes ?? []) check.oneOf("accessModes", mode, ACCESS_MODES);
+  if (modes?.includes("ReadWriteOncePod") && modes.some((mode) => mode !== "ReadWriteOncePod"))
+    check.at("accessModes").forbidden("may hold no other mode beside ReadWriteOncePod");
+}

@@ -12,6 +12,15 @@ export const VOLUME_SOURCES = /* @__PURE__ */ Object.keys(FIELD_TABLE.Volume ?? 
 const READABLE_FILES = { defaults: { defaultMode: 0o644 } };
 const PROFILE = { onlyWhen: { localhostProfile: (profile: JsonObject) => profile.type === "Localhost" } };
 
+/** The sources that a pod and a PersistentVolume share. */
+export const SOURCE_TYPES = {
+  HostPathVolumeSource: { defaults: { type: "" } },
+  ISCSIVolumeSource: { defaults: { iscsiInterface: "default" } },
+  RBDVolumeSource: { defaults: { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" } },
+  AzureDiskVolumeSource: { defaults: { cachingMode: "ReadWrite", fsType: "ext4", kind: "Shared", readOnly: false } },
+  ScaleIOVolumeSource: { defaults: { storageMode: "ThinProvisioned", fsType: "xfs" } },
+};
+
 /** What the server does to a pod template and to everything in it. */
 export const POD_TYPES: RulesByType = {
   PodSpec: typeRules<PodSpec>({
@@ -71,16 +80,12 @@ export const POD_TYPES: RulesByType = {
     oneOf: VOLUME_SOURCES,
     essential: VOLUME_SOURCES,
   },
+  ...SOURCE_TYPES,
   ConfigMapVolumeSource: { ...READABLE_FILES, essential: ["name"] },
   SecretVolumeSource: { ...READABLE_FILES, essential: ["secretName"] },
   DownwardAPIVolumeSource: READABLE_FILES,
   ProjectedVolumeSource: READABLE_FILES,
   ServiceAccountTokenProjection: { defaults: { expirationSeconds: 3600 } },
-  HostPathVolumeSource: { defaults: { type: "" } },
   PersistentVolumeClaimSpec: { defaults: { volumeMode: "Filesystem" } },
   ImageVolumeSource: { defaults: { pullPolicy: (image) => pullPolicyFor(image.reference as string | undefined) } },
-  ISCSIVolumeSource: { defaults: { iscsiInterface: "default" } },
-  RBDVolumeSource: { defaults: { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" } },
-  AzureDiskVolumeSource: { defaults: { cachingMode: "ReadWrite", fsType: "ext4", kind: "Shared", readOnly: false } },
-  ScaleIOVolumeSource: { defaults: { storageMode: "ThinProvisioned", fsType: "xfs" } },
 };

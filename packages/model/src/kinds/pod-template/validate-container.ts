@@ -10,7 +10,7 @@ import {
   portProblem,
 } from "../../validation/names.js";
 import { ENV_SOURCES, HOOK_HANDLERS, PROBE_HANDLERS } from "./defaults.js";
-import type { Container, EnvVar, ResourceRequirements } from "./pod.js";
+import type { Container, EnvVar, ResourceList, ResourceRequirements } from "./pod.js";
 
 export const PROTOCOLS = ["TCP", "UDP", "SCTP"];
 const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"];
@@ -109,12 +109,16 @@ function relativePathProblem(path: string): string | undefined {
   return path.startsWith("/") || path.split("/").includes("..") ? "must be a relative path without '..'" : undefined;
 }
 
+export function validateAmounts(amounts: ResourceList | undefined, check: Check): void {
+  for (const name in amounts) if (String(amounts[name]).startsWith("-")) check.at(name).fail("must not be negative");
+}
+
 export function validateResources({ limits, requests }: ResourceRequirements = {}, check: Check): void {
-  for (const name in limits)
-    if (String(limits[name]).startsWith("-")) check.at("limits", name).fail("must not be negative");
+  validateAmounts(limits, check.at("limits"));
+  validateAmounts(requests, check.at("requests"));
   for (const name in requests) {
-    const [request, limit] = [requests[name] as string, getOwn(limits, name)];
-    if (request.startsWith("-")) check.at("requests", name).fail("must not be negative");
+    const request = requests[name] as string;
+    const limit = getOwn(limits, name);
     if (limit === undefined || limit === request) continue;
     if (compareQuantities(readQuantity(request), readQuantity(limit)) > 0) {
       check.at("requests").fail(`must not ask for more ${quote(name)} than its limit of ${limit}`);

@@ -1,11 +1,22 @@
-import { getIn, type JsonObject } from "../../object/json.js";
+import { getIn } from "../../object/json.js";
 import type { Check } from "../../validation/check.js";
 import { validateAnnotations, validateLabels } from "../../validation/metadata.js";
 import { dnsLabelProblem, dnsSubdomainProblem } from "../../validation/names.js";
 import { VOLUME_SOURCES } from "./defaults.js";
 import type { PodSpec, PodTemplate, Volume } from "./pod.js";
+import { type NodeSelector, type Toleration, validateNodeSelector, validateToleration } from "./scheduling.js";
 import { validateChoice, validateContainer } from "./validate-container.js";
 
+export const HOST_PATH_TYPES = [
+  "",
+  "BlockDevice",
+  "CharDevice",
+  "Directory",
+  "DirectoryOrCreate",
+  "File",
+  "FileOrCreate",
+  "Socket",
+];
 const SOURCE_NAMES: Readonly<Record<string, string>> = {
   configMap: "name",
   secret: "secretName",
@@ -49,7 +60,9 @@ export function validatePodSpec(spec: PodSpec, check: Check, moreVolumes: readon
   check.text("hostname", spec.hostname as string | undefined, dnsLabelProblem);
   check.text("subdomain", spec.subdomain as string | undefined, dnsLabelProblem);
   check.atLeast("activeDeadlineSeconds", spec.activeDeadlineSeconds, 1);
-  check.each("tolerations", spec.tolerations as JsonObject[] | undefined, validateToleration);
+  check.each("tolerations", spec.tolerations as Toleration[] | undefined, validateToleration);
+  const required = ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
+  validateNodeSelector(getIn(spec, required) as NodeSelector | undefined, check.at(...required));
 }
 
 function validateVolume(volume: Volume, check: Check): void {
@@ -59,13 +72,6 @@ function validateVolume(volume: Volume, check: Check): void {
   const mode = source && (getIn(volume, [source, "defaultMode"]) as number | undefined);
   if (mode && (mode < 0 || mode > 0o777))
     check.at(source, "defaultMode").fail("must be between 0 and 0777 in octal, which is 511");
+  check.at("hostPath").oneOf("type", getIn(volume, ["hostPath", "type"]) as string | undefined, HOST_PATH_TYPES);
   check.text("name", volume.name, dnsLabelProblem);
-}
-
-function validateToleration({ key, operator, value, effect, tolerationSeconds }: JsonObject, check: Check): void {
-  if (!key && operator !== "Exists") check.at("operator").fail("must be Exists when there is no key");
-  if (value && operator === "Exists") check.at("operator").fail("may not be Exists when there is a value");
-  if (tolerationSeconds !== undefined && effect !== "NoExecute")
-    check.at("effect").fail("must be NoExecute when tolerationSeconds is set");
-  check.oneOf("effect", effect as string | undefined, ["NoSchedule", "PreferNoSchedule", "NoExecute"]);
 }

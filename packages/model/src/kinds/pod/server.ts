@@ -3,17 +3,11 @@ import type { ServerRules } from "../../catalog/server-rules.js";
 import { getIn } from "../../object/json.js";
 import { readQuantity } from "../../quantity/quantity.js";
 import { podFeatureGates } from "../pod-template/feature-gates.js";
-import { allContainers, type Pod, type ResourceRequirements } from "../pod-template/pod.js";
+import { allContainers, type Pod, type PodSpec, type ResourceRequirements } from "../pod-template/pod.js";
+import type { Toleration } from "../pod-template/scheduling.js";
+import { untoleratedOutages } from "./update.js";
 
-const TOLERATED_TAINTS = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 const QOS_RESOURCES = ["cpu", "memory"];
-
-/** What admission sets on a pod. */
-type Admitted = {
-  tolerations?: { key?: string; effect?: string; operator?: string; tolerationSeconds?: number }[];
-  priority?: number;
-  preemptionPolicy?: string;
-};
 
 const rules: ServerRules<Pod> = {
   ...podFeatureGates([]),
@@ -34,7 +28,7 @@ const rules: ServerRules<Pod> = {
   },
 
   prepareCreate(object) {
-    const spec = object.spec as Admitted;
+    const { spec } = object;
     tolerateBriefOutages(spec);
     spec.priority ??= 0;
     spec.preemptionPolicy ??= "PreemptLowerPriority";
@@ -42,8 +36,8 @@ const rules: ServerRules<Pod> = {
   },
 
   prepareUpdate(next, current) {
-    const spec = next.spec as Admitted;
-    const { priority, preemptionPolicy } = current.spec as Admitted;
+    const { spec } = next;
+    const { priority, preemptionPolicy } = current.spec;
     tolerateBriefOutages(spec);
     spec.priority ??= priority;
     spec.preemptionPolicy ??= preemptionPolicy;
@@ -57,12 +51,14 @@ const rules: ServerRules<Pod> = {
 
 export const SERVER: ByKind<ServerRules> = { "/Pod": rules };
 
-function tolerateBriefOutages(spec: Admitted): void {
-  for (const key of TOLERATED_TAINTS) {
-    const isStated = spec.tolerations?.some((t) => (t.key ?? key) === key && (t.effect ?? "NoExecute") === "NoExecute");
-    if (!isStated)
-      (spec.tolerations ??= []).push({ key, operator: "Exists", effect: "NoExecute", tolerationSeconds: 300 });
-  }
+function tolerateBriefOutages(spec: PodSpec): void {
+  const added = untoleratedOutages(spec).map((key) => ({
+    key,
+    operator: "Exists",
+    effect: "NoExecute",
+    tolerationSeconds: 300,
+  }));
+  spec.tolerations = [...((spec.tolerations ?? []) as Toleration[]), ...added];
 }
 
 function qosClassOf({ spec }: Pod): string {

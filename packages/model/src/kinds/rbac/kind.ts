@@ -1,4 +1,4 @@
-import { type KindRules, kindRules } from "../../catalog/kind.js";
+import { type KindRules, kindRules, STAGES } from "../../catalog/kind.js";
 import { equal } from "../../object/equal.js";
 import type { KubeObject } from "../../object/object.js";
 import { pathSegmentProblem } from "../../validation/names.js";
@@ -17,6 +17,7 @@ function roleRules(kind: "Role" | "ClusterRole"): KindRules {
   return kindRules<Role>({
     ...COMMON,
     kind,
+    stage: STAGES.policy,
 
     // The controller manager writes an aggregated role's rules.
     afterRead(role) {
@@ -45,6 +46,7 @@ function bindingRules(kind: "RoleBinding" | "ClusterRoleBinding"): KindRules {
   return kindRules<Binding>({
     ...COMMON,
     kind,
+    stage: STAGES.configuration,
     types: {
       "rbac.RoleRef": { defaults: { apiGroup: GROUP } },
       "rbac.Subject": {
@@ -68,9 +70,7 @@ function bindingRules(kind: "RoleBinding" | "ClusterRoleBinding"): KindRules {
   });
 }
 
-export const rbac = [
-  roleRules("Role"),
-  roleRules("ClusterRole"),
-  bindingRules("RoleBinding"),
-  bindingRules("ClusterRoleBinding"),
-];
+export const role = roleRules("Role");
+export const clusterRole = roleRules("ClusterRole");
+export const roleBinding = bindingRules("RoleBinding");
+export const clusterRoleBinding = bindingRules("ClusterRoleBinding");

@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { POD_TYPES } from "../pod-template/defaults.js";
 import { keepSelector, SPEC_TEMPLATE, validateWorkload } from "../workload/rules.js";
 import type { ReplicaSet } from "../workload/workload.js";
@@ -6,6 +6,7 @@ import type { ReplicaSet } from "../workload/workload.js";
 export const replicaSet = kindRules<ReplicaSet>({
   apiVersion: "apps/v1",
   kind: "ReplicaSet",
+  stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,
   types: { ...POD_TYPES, "apps.ReplicaSetSpec": { defaults: { replicas: 1 } } },

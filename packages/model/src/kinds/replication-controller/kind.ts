@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { POD_TYPES } from "../pod-template/defaults.js";
 import { SPEC_TEMPLATE, validateWorkload } from "../workload/rules.js";
 import type { ReplicationController } from "../workload/workload.js";
@@ -6,6 +6,7 @@ import type { ReplicationController } from "../workload/workload.js";
 export const replicationController = kindRules<ReplicationController>({
   apiVersion: "v1",
   kind: "ReplicationController",
+  stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,
   types: { ...POD_TYPES, ReplicationControllerSpec: { defaults: { replicas: 1 } } },

@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { getOwn, setOwn } from "../../object/json.js";
 import type { StringMap } from "../../object/object.js";
 import { decodedLength, encodeBase64 } from "../../schema/base64.js";
@@ -21,6 +21,7 @@ const REQUIRED_KEYS: Readonly<Record<string, readonly string[]>> = {
 export const secret = kindRules<Secret>({
   apiVersion: "v1",
   kind: "Secret",
+  stage: STAGES.configuration,
   confidential: true,
   storedAs: { stringData: "data" },
   types: {

@@ -1,36 +1,28 @@
-import { type CarryOverContext, kindRules } from "../../catalog/kind.js";
+import { type CarryOverContext, kindRules, STAGES } from "../../catalog/kind.js";
 import { equal } from "../../object/equal.js";
-import type { JsonObject } from "../../object/json.js";
-import type { KubeObject, StringMap } from "../../object/object.js";
 import { typeRules } from "../../schema/schema.js";
 import type { Check } from "../../validation/check.js";
 import { validateLabels } from "../../validation/metadata.js";
-import { dnsLabelProblem, portProblem } from "../../validation/names.js";
+import { dnsLabelProblem, identifierProblem, portProblem } from "../../validation/names.js";
 import { PROTOCOLS } from "../pod-template/validate-container.js";
+import {
+  ADDRESS_FIELDS,
+  assumeIpFamilies,
+  hasAddress,
+  hasHealthCheck,
+  hasNodePorts,
+  isExternal,
+  isLoadBalancer,
+  type Service,
+  type ServicePort,
+  type ServiceSpec,
+} from "./service.js";
 
-type Port = { name?: string; port: number; protocol?: string; targetPort?: number | string; nodePort?: number };
-type Spec = JsonObject & {
-  type?: string;
-  ports?: Port[];
-  selector?: StringMap;
-  clusterIP?: string;
-  clusterIPs?: string[];
-  ipFamilies?: string[];
-};
-type Service = KubeObject & { spec: Spec };
-
-const isLoadBalancer = (spec: Spec): boolean => spec.type === "LoadBalancer";
-const hasNodePorts = (spec: Spec): boolean => isLoadBalancer(spec) || spec.type === "NodePort";
-const hasAddress = (spec: Spec): boolean => spec.type !== "ExternalName";
-const isExternal = (spec: Spec): boolean => hasNodePorts(spec) || (hasAddress(spec) && spec.externalIPs !== undefined);
-const hasHealthCheck = (spec: Spec): boolean => isLoadBalancer(spec) && spec.externalTrafficPolicy === "Local";
-const isSticky = (spec: Spec): boolean => spec.sessionAffinity === "ClientIP";
-const portKey = ({ port, protocol = "TCP" }: Port): string => `${port}/${protocol}`;
-
-const ADDRESS_FIELDS = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
+const isSticky = (spec: ServiceSpec): boolean => spec.sessionAffinity === "ClientIP";
+const portKey = ({ port, protocol = "TCP" }: ServicePort): string => `${port}/${protocol}`;
 
 /** The fields that the server refuses on other types of Service. */
-const ALLOWED_WHEN: Readonly<Record<string, (spec: Spec) => boolean>> = {
+const ALLOWED_WHEN: Readonly<Record<string, (spec: ServiceSpec) => boolean>> = {
   ...Object.fromEntries(ADDRESS_FIELDS.map((field) => [field, hasAddress])),
   externalTrafficPolicy: isExternal,
   healthCheckNodePort: hasHealthCheck,
@@ -42,9 +34,10 @@ const ALLOWED_WHEN: Readonly<Record<string, (spec: Spec) => boolean>> = {
 export const service = kindRules<Service>({
   apiVersion: "v1",
   kind: "Service",
-  nameProblem: (name) => dnsLabelProblem(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined),
+  stage: STAGES.configuration,
+  nameProblem: identifierProblem,
   types: {
-    ServiceSpec: typeRules<Spec>({
+    ServiceSpec: typeRules<ServiceSpec>({
       beforeDefaults(spec) {
         if (!isSticky(spec)) delete spec.sessionAffinityConfig;
         if (!hasAddress(spec)) delete spec.internalTrafficPolicy;
@@ -59,7 +52,7 @@ export const service = kindRules<Service>({
       },
       onlyWhen: { ...ALLOWED_WHEN, sessionAffinityConfig: isSticky, internalTrafficPolicy: hasAddress },
     }),
-    ServicePort: typeRules<Port>({
+    ServicePort: typeRules<ServicePort>({
       beforeDefaults(port) {
         if (port.targetPort === 0 || port.targetPort === "") delete port.targetPort;
       },
@@ -77,13 +70,7 @@ export const service = kindRules<Service>({
     for (const port of spec?.ports ?? []) if (port.nodePort === 0) delete port.nodePort;
   },
 
-  onCreate({ spec }) {
-    if (!hasAddress(spec)) return;
-    if (spec.clusterIP) spec.clusterIPs ??= [spec.clusterIP];
-    const anyFamily = spec.clusterIP === "None" && !spec.selector;
-    spec.ipFamilyPolicy ??= anyFamily ? "RequireDualStack" : "SingleStack";
-    spec.ipFamilies ??= anyFamily && spec.ipFamilyPolicy !== "SingleStack" ? ["IPv4", "IPv6"] : ["IPv4"];
-  },
+  onCreate: assumeIpFamilies,
 
   carryOver({ spec }, live, context) {
     if (hasAddress(spec)) carryAddresses(spec, live.spec, context);
@@ -130,7 +117,7 @@ export const service = kindRules<Service>({
   },
 });
 
-function carryAddresses(spec: Spec, live: Spec, { declared }: CarryOverContext<Service>): void {
+function carryAddresses(spec: ServiceSpec, live: ServiceSpec, { declared }: CarryOverContext<Service>): void {
   // "None" was a choice, not an allocation.
   if (live.clusterIP === "None" && spec.clusterIP === undefined) return;
   for (const field of ADDRESS_FIELDS) if (live[field] !== undefined) spec[field] ??= live[field];
@@ -141,13 +128,13 @@ function carryAddresses(spec: Spec, live: Spec, { declared }: CarryOverContext<S
 }
 
 /** A port that states no node port keeps the one that it has, found by number or else by name, unless another takes it. */
-function carryNodePorts(spec: Spec, live: Spec, declared: readonly Port[]): void {
+function carryNodePorts(spec: ServiceSpec, live: ServiceSpec, declared: readonly ServicePort[]): void {
   const stated = new Set(declared.filter((port) => port.nodePort !== undefined).map(portKey));
   const open = (spec.ports ?? []).filter((port) => !stated.has(portKey(port)));
   for (const port of open) delete port.nodePort;
   if (!hasNodePorts(spec)) return;
   const taken = new Set(spec.ports?.map((port) => `${port.nodePort}/${port.protocol}`));
-  for (const identify of [portKey, (port: Port) => port.name ?? ""]) {
+  for (const identify of [portKey, (port: ServicePort) => port.name ?? ""]) {
     const allocated = new Map(live.ports?.map((port) => [identify(port), port.nodePort]));
     for (const port of open) {
       const nodePort = allocated.get(identify(port));
@@ -158,8 +145,9 @@ function carryNodePorts(spec: Spec, live: Spec, declared: readonly Port[]): void
   }
 }
 
-function validatePorts(spec: Spec, check: Check): void {
-  const [names, keys] = [new Set<string>(), new Set<string>()];
+function validatePorts(spec: ServiceSpec, check: Check): void {
+  const names = new Set<string>();
+  const keys = new Set<string>();
   check.each("ports", spec.ports, (port, at) => {
     if (spec.ports?.length !== 1 && !port.name) at.at("name").missing("is required when there are several ports");
     at.text("name", port.name, dnsLabelProblem);

@@ -1,4 +1,4 @@
-import { kindRules } from "../../catalog/kind.js";
+import { kindRules, STAGES } from "../../catalog/kind.js";
 import { equalBySchema } from "../../schema/compare.js";
 import { childSchema } from "../../schema/schema.js";
 import { dnsLabelProblem } from "../../validation/names.js";
@@ -11,6 +11,7 @@ const IMMUTABLE = ["selector", "serviceName", "podManagementPolicy", "volumeClai
 export const statefulSet = kindRules<StatefulSet>({
   apiVersion: "apps/v1",
   kind: "StatefulSet",
+  stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,
   nameProblem: dnsLabelProblem,

@@ -2,13 +2,13 @@ import {
   attempt,
   DEPLOYMENT_CONFIG,
   type DeploymentConfig,
+  deploymentConfigKind,
   deploymentNameFor,
   DeploywrightError,
   fieldError,
   findViolations,
   getIn,
   isObject,
-  kindOf,
   latestVersionOf,
   type ObjectInput,
   readAsKind,
@@ -18,8 +18,6 @@ import {
 } from "@deploywright/model";
 
 const LONGEST_LABEL_VALUE = 63;
-
-const configKind = () => kindOf(DEPLOYMENT_CONFIG.apiVersion, DEPLOYMENT_CONFIG.kind);
 
 /**
  * A private copy of a config with the defaults that OpenShift gives it, and a CRD does not. Its status and unknown
@@ -36,7 +34,7 @@ export function withConfigDefaults(
   if (apiVersion !== DEPLOYMENT_CONFIG.apiVersion && apiVersion !== "v1") {
     throw fieldError("Invalid", input, "apiVersion", "must be apps.openshift.io/v1, or the legacy v1");
   }
-  return readAsKind(input, configKind(), { keepAssigned: true, onUnknown }) as DeploymentConfig;
+  return readAsKind(input, deploymentConfigKind(), { keepAssigned: true, onUnknown }) as DeploymentConfig;
 }
 
 /** A private copy of a config as it was given. Throws unless it has the types, and the parts, that decisions rely on. */
@@ -65,7 +63,7 @@ export function copyConfig(input: unknown): DeploymentConfig {
 
 /** Throws for a config, with its defaults, that OpenShift would refuse. */
 export function assertValidConfig(config: DeploymentConfig): void {
-  const kind = configKind();
+  const kind = deploymentConfigKind();
   const violations = findViolations(config, kind);
   if (violations.length > 0) throw violationError("Invalid", config, kind, violations);
 }

@@ -1,5 +1,6 @@
 import {
   attempt,
+  conditionOf,
   type Deployment,
   getIn,
   isPodReady,
@@ -11,7 +12,7 @@ import {
   type StringMap,
 } from "@deploywright/model";
 import { imagesOf } from "../rollout/history.js";
-import { conditionOf, type RolloutStatus, rolloutStatus } from "../rollout/status.js";
+import { type RolloutStatus, rolloutStatus } from "../rollout/status.js";
 import { isControlledBy, readList, readWorkload } from "../rollout/workload-input.js";
 import { compareText, type DeploymentWarning, firstText, newestPerReason, warningsAbout } from "./events.js";
 

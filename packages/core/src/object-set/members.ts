@@ -157,7 +157,7 @@ function readMember(
   const read = attempt((): Member => {
     const { kind, ref } = identify(object, shared);
     // Triggers for the whole set pass over a Job, whose template cannot change.
-    const canRoll = templatePathOf(object as JsonObject, kind) !== undefined && kindKey(ref) !== "batch/Job";
+    const canRoll = templatePathOf(object as JsonObject, kind) !== undefined && !kind.runsOnce;
     const { fieldManager, namespace, owner } = shared;
     const options = {
       ...shared,

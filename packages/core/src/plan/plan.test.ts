@@ -84,13 +84,28 @@ describe("client-node models", () => {
     });
     expect(planned(policy).body.spec.ingress).toEqual([{ from: [{ podSelector: {} }] }]);
     const definition = (openAPIV3Schema) =>
-      objectOf("apiextensions.k8s.io/v1", "CustomResourceDefinition", "a.b.c", {
-        spec: { versions: [{ schema: { openAPIV3Schema } }] },
+      objectOf("apiextensions.k8s.io/v1", "CustomResourceDefinition", "as.b.c", {
+        spec: {
+          group: "b.c",
+          scope: "Cluster",
+          names: { kind: "A", plural: "as" },
+          versions: [
+            {
+              name: "v1",
+              served: true,
+              storage: true,
+              schema: { openAPIV3Schema: { type: "object", ...openAPIV3Schema } },
+            },
+          ],
+        },
       });
-    const wire = { "x-kubernetes-preserve-unknown-fields": true, properties: { _default: { default: 1 } } };
+    const wire = {
+      "x-kubernetes-preserve-unknown-fields": true,
+      properties: { _default: { type: "integer", default: 1 } },
+    };
     for (const schema of [
       wire,
-      { x_kubernetes_preserve_unknown_fields: true, properties: { _default: { _default: 1 } } },
+      { x_kubernetes_preserve_unknown_fields: true, properties: { _default: { type: "integer", _default: 1 } } },
     ]) {
       expect(planned(definition(schema)).body.spec).toEqual(definition(wire).spec);
     }

@@ -1,17 +1,16 @@
 import {
+  type Catalog,
   DeploywrightError,
   getIn,
-  type IntOrPercent,
   isObject,
   type JsonObject,
-  type PodTemplate,
+  podRulesOf,
   resolveRollingBounds,
   toWire,
+  workloadKind,
 } from "@deploywright/model";
-import { defaultReplicas } from "../rollout/edits.js";
-import { conditionOf, updatesOnDelete } from "../rollout/status.js";
 import { isSameTemplate } from "../rollout/template.js";
-import { describeObject, workloadKind } from "../rollout/workload-input.js";
+import { describeObject } from "../rollout/workload-input.js";
 import { type Amounts, larger, minus, plus, refuseAt, times } from "./amounts.js";
 import { containerDefaults, NO_RESOURCES, podResources, type PodResources, type Resources } from "./pod-resources.js";
 
@@ -23,6 +22,8 @@ export type ResourceOptions = {
   nodes?: number;
   /** The namespace's LimitRanges, whose defaults containers get. */
   limitRanges?: readonly object[];
+  /** Gives a custom kind its plural, by which a quota counts it. Without its CRD, the plural is guessed. */
+  catalog?: Catalog | undefined;
 };
 
 /** The pods that one object asks for. */
@@ -38,10 +39,7 @@ export type FootprintChange = {
 
 const NO_PODS: Footprint = { count: 0, spec: {}, pod: { ...NO_RESOURCES, containers: [], podLevel: NO_RESOURCES } };
 
-const TEMPLATE_PATHS: Record<string, string[]> = { Pod: [], CronJob: ["spec", "jobTemplate", "spec", "template"] };
-
-const templatePath = (kind: string): string[] =>
-  Object.hasOwn(TEMPLATE_PATHS, kind) ? TEMPLATE_PATHS[kind]! : ["spec", "template"];
+const templatePath = (kind: string): readonly string[] => podRulesOf(kind)?.templatePath ?? ["spec", "template"];
 
 export function footprintChange(desiredInput: unknown, liveInput: unknown, options: ResourceOptions): FootprintChange {
   const desired = readObject(desiredInput);
@@ -66,7 +64,8 @@ function readObject(input: unknown, likelyKind?: string): Subject {
 
 function assertSameObject(desired: Subject, live: Subject): void {
   for (const path of [["kind"], ["metadata", "name"], ["metadata", "namespace"]]) {
-    const [ours, theirs] = [getIn(desired, path), getIn(live, path)];
+    const ours = getIn(desired, path);
+    const theirs = getIn(live, path);
     if (!ours || !theirs || ours === theirs) continue;
     const place = { subject: describeObject(desired), path: path.join(".") };
     refuseAt(place, `the live object is ${describeObject(live)}. Pass the live copy of the same object.`);
@@ -80,23 +79,11 @@ function footprint(object: Subject, defaults: Resources, count: () => number): F
   if (isObject(spec) && spec.containers != null) {
     return { count: count(), spec, pod: podResources(spec, place, defaults) };
   }
-  if (KINDS_WITH_PODS.has(object.kind)) refuseAt(place, "must list containers", "Invalid");
+  if (podRulesOf(object.kind)) refuseAt(place, "must list containers", "Invalid");
   return NO_PODS;
 }
 
-const KINDS_WITH_PODS = new Set([
-  "Pod",
-  "Deployment",
-  "DeploymentConfig",
-  "StatefulSet",
-  "DaemonSet",
-  "ReplicaSet",
-  "ReplicationController",
-  "Job",
-  "CronJob",
-]);
-
-function countAt(object: Subject | undefined, path: string): number | undefined {
+function countAt(object: JsonObject | undefined, path: string): number | undefined {
   const count = getIn(object, path.split(".")) ?? undefined;
   if (count === undefined || isCount(count)) return count;
   return refuseAt({ subject: describeObject(object), path }, "must be a whole number, 0 or more", "Invalid");
@@ -106,66 +93,37 @@ const isCount = (value: unknown): value is number => Number.isSafeInteger(value)
 
 /** How many pods `object` runs once it has replaced `live`. */
 function podCount(object: Subject, live: Subject | undefined, options: ResourceOptions): number {
-  switch (object.kind) {
-    case "Pod":
-      return ["Succeeded", "Failed"].includes(getIn(live, ["status", "phase"]) as string) ? 0 : 1;
-    case "Job": {
-      const finished = ["Complete", "Failed"].some((type) => conditionOf(live, type)?.status === "True");
-      return finished ? 0 : jobPodCount(object, "spec", countAt(live, "status.succeeded") ?? 0);
-    }
-    case "CronJob":
-      return getIn(object, ["spec", "suspend"]) === true ? 0 : jobPodCount(object, "spec.jobTemplate.spec", 0);
-    case "DaemonSet": {
-      const nodes = options.nodes ?? (live && (countAt(live, "status.desiredNumberScheduled") ?? 0));
-      if (isCount(nodes)) return nodes;
-      const message = `${describeObject(object)}: its cost depends on how many nodes it runs on. Pass that whole number as the nodes option.`;
-      throw new DeploywrightError("BadRequest", message);
-    }
-    default: {
-      const stated = countAt(object, "spec.replicas");
-      const current = countAt(live, "spec.replicas");
-      const kept = live !== undefined && options.enforceReplicas === false;
-      return (kept ? current : (stated ?? current)) ?? defaultReplicas(object.kind);
-    }
-  }
-}
-
-function jobPodCount(object: Subject, spec: string, succeeded: number): number {
-  if (getIn(object, [...spec.split("."), "suspend"]) === true) return 0;
-  const remaining = (countAt(object, `${spec}.completions`) ?? Infinity) - succeeded;
-  return Math.max(0, Math.min(countAt(object, `${spec}.parallelism`) ?? 1, remaining));
+  const rules = podRulesOf(object.kind);
+  const nodes = (reported: number | undefined): number => {
+    const count = options.nodes ?? reported;
+    if (isCount(count)) return count;
+    const message = `${describeObject(object)}: its cost depends on how many nodes it runs on. Pass that whole number as the nodes option.`;
+    throw new DeploywrightError("BadRequest", message);
+  };
+  if (rules?.podCount) return rules.podCount({ object, live, countAt, nodes });
+  const stated = countAt(object, "spec.replicas");
+  const current = countAt(live, "spec.replicas");
+  const kept = live !== undefined && options.enforceReplicas === false;
+  return (kept ? current : (stated ?? current)) ?? rules?.defaultReplicas ?? 1;
 }
 
 function replacementOf(desired: Subject, live: Subject, from: number, to: number): FootprintChange["replacement"] {
-  if (from === 0 || to === 0) return undefined;
-  const [next, current] = [desired, live].map((object) => getIn(object, templatePath(object.kind)) as PodTemplate);
-  if (desired.kind === "Pod" || isSameTemplate(current!, next!)) return undefined;
-  // A Deployment's controller first scales the old pods to the new count, and then replaces them.
-  const slots = desired.kind === "Deployment" ? to : from;
-  const path = surgePath(desired);
-  if (path === undefined) return { slots, surge: 0 };
-  const maxSurge = getIn(desired, path.split(".")) ?? defaultSurge(desired);
+  const path = templatePath(desired.kind);
+  // What is its own template, as a pod is, is changed in place.
+  if (from === 0 || to === 0 || path.length === 0 || isSameTemplate(getIn(live, path), getIn(desired, path)))
+    return undefined;
+  const rollout = podRulesOf(desired.kind)?.rollout;
+  const slots = rollout?.scalesFirst ? to : from;
+  const surge = rollout?.surge?.(desired);
+  if (surge === undefined) return { slots, surge: 0 };
+  const maxSurge = getIn(desired, surge.path.split(".")) ?? surge.fallback;
   if (!isCount(maxSurge) && !(typeof maxSurge === "string" && /^\d{1,9}%$/.test(maxSurge))) {
-    refuseAt({ subject: describeObject(desired), path }, 'must be a whole number, or a percentage such as "25%"');
+    refuseAt(
+      { subject: describeObject(desired), path: surge.path },
+      'must be a whole number, or a percentage such as "25%"',
+    );
   }
-  return { slots, surge: resolveRollingBounds({ maxSurge: maxSurge as IntOrPercent }, to).surge };
-}
-
-function surgePath(workload: Subject): string | undefined {
-  const type = getIn(workload, ["spec", "strategy", "type"]) || undefined;
-  if (workload.kind === "DaemonSet") {
-    return updatesOnDelete(workload) ? undefined : "spec.updateStrategy.rollingUpdate.maxSurge";
-  }
-  if (workload.kind === "Deployment") return type === "Recreate" ? undefined : "spec.strategy.rollingUpdate.maxSurge";
-  const rolls = workload.kind === "DeploymentConfig" && (type ?? "Rolling") === "Rolling";
-  return rolls ? "spec.strategy.rollingParams.maxSurge" : undefined;
-}
-
-function defaultSurge(workload: Subject): IntOrPercent {
-  if (workload.kind === "DaemonSet") return 0;
-  // A DeploymentConfig that allows unavailable pods does not surge unless it says so.
-  const unavailable = getIn(workload, ["spec", "strategy", "rollingParams", "maxUnavailable"]) ?? 0;
-  return unavailable === 0 || unavailable === "0%" ? "25%" : 0;
+  return { slots, surge: resolveRollingBounds({ maxSurge }, to).surge };
 }
 
 /** What the change adds once it is over, given what one old and one new pod are charged. */
@@ -176,7 +134,8 @@ export function settledDelta({ before, after }: FootprintChange, oldPod: Amounts
 /** The most that the change can add at any moment, name by name. It is never below 0. */
 export function peakDelta(change: FootprintChange, oldPod: Amounts, newPod: Amounts): Amounts {
   const { before, after, replacement } = change;
-  const [start, end] = [times(oldPod, before.count), times(newPod, after.count)];
+  const start = times(oldPod, before.count);
+  const end = times(newPod, after.count);
   let peak = larger(end, start);
   if (replacement !== undefined) {
     const { surge } = replacement;

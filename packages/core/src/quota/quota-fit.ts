@@ -1,9 +1,11 @@
 import {
   attempt,
+  type Catalog,
+  catalogOrBuiltIn,
   formatQuantity,
   getIn,
   groupOf,
-  kindOf,
+  kindIn,
   type KubeObject,
   type ObjectInput,
   printable,
@@ -68,7 +70,7 @@ export function quotaFit(
   return attempt(() => {
     const change = footprintChange(desired, live, options);
     const namespace = getIn(desired, ["metadata", "namespace"]) ?? getIn(live, ["metadata", "namespace"]);
-    const created = live == null ? objectCount(desired) : NO_AMOUNTS;
+    const created = live == null ? objectCount(desired, catalogOrBuiltIn(options.catalog)) : NO_AMOUNTS;
     const shortfalls = readList(quotas, "quotas")
       .filter(({ metadata }) => !namespace || !metadata.namespace || metadata.namespace === namespace)
       .flatMap((quota) => shortfallsIn(quota, change, created));
@@ -76,9 +78,11 @@ export function quotaFit(
   });
 }
 
-function objectCount({ apiVersion, kind }: ObjectInput): Amounts {
-  if (typeof apiVersion !== "string" || kind === undefined || kind === "Pod") return NO_AMOUNTS;
-  const resource = [kindOf(apiVersion, kind).plural, groupOf(apiVersion)].filter(Boolean).join(".");
+function objectCount({ apiVersion, kind }: ObjectInput, catalog: Catalog): Amounts {
+  if (typeof apiVersion !== "string" || kind === undefined) return NO_AMOUNTS;
+  const resource = [kindIn(catalog, apiVersion, kind).plural, groupOf(apiVersion)].filter(Boolean).join(".");
+  // A pod is counted by its footprint.
+  if (resource === "pods") return NO_AMOUNTS;
   const names = [`count/${resource}`, ...(COUNTED_BY_PLAIN_NAME.includes(resource) ? [resource] : [])];
   return new Map(names.map((name) => [name, ONE]));
 }
@@ -105,13 +109,15 @@ function shortfallsIn(quota: KubeObject, change: FootprintChange, created: Amoun
   const charge = (pods: Footprint): Amounts => (counts(pods) ? chargeOf(pods) : NO_AMOUNTS);
   const needs = (delta: typeof peakDelta): Amounts =>
     plus(delta(change, charge(change.before), charge(change.after)), scopes.length ? NO_AMOUNTS : created);
-  const [settled, peak] = [needs(settledDelta), needs(peakDelta)];
+  const settled = needs(settledDelta);
+  const peak = needs(peakDelta);
   const makesPods = counts(change.after) && (change.replacement || change.after.count > change.before.count);
 
   return [...hard.keys()].flatMap((resource) => {
     const room = left.get(resource)!;
     const shortfall = (problem: QuotaShortfall["problem"], need = quantityOf(0n)): QuotaShortfall[] => {
-      const [needed, available] = [formatQuantity(need), formatQuantity(room)];
+      const needed = formatQuantity(need);
+      const available = formatQuantity(room);
       const why = {
         unspecified: `every container must state ${resource}. Set it, or add a LimitRange with a default.`,
         exceeded: `the change needs ${needed} more ${resource}, and ${available} is left.`,

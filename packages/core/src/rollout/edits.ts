@@ -5,11 +5,14 @@ import {
   ensureIn,
   formatTime,
   getIn,
+  kindsWithPods,
   type KubeObject,
+  podRulesOf,
   type Result,
+  REVISION_ANNOTATION,
   type StringMap,
 } from "@deploywright/model";
-import { REVISION_ANNOTATION, type StoredRevision, storedRevisions } from "./history.js";
+import { historyRulesOf, type StoredRevision, storedRevisions } from "./history.js";
 import { isSameTemplate } from "./template.js";
 import { describeObject, readWorkload, ROLLING_KINDS, type RollingWorkload } from "./workload-input.js";
 
@@ -17,13 +20,13 @@ import { describeObject, readWorkload, ROLLING_KINDS, type RollingWorkload } fro
 export type WorkloadEdit = { changed: boolean; body: KubeObject };
 
 /** The kinds that each direct edit applies to. */
-export const EDITABLE_KINDS = {
-  undo: ["Deployment", "StatefulSet", "DaemonSet"],
+export const EDITABLE_KINDS: Readonly<Record<"undo" | "restart" | "pause" | "resume" | "scale", readonly string[]>> = {
+  undo: kindsWithPods(({ rollout }) => rollout?.history.restores),
   restart: ROLLING_KINDS,
-  pause: ["Deployment", "DeploymentConfig"],
-  resume: ["Deployment", "DeploymentConfig"],
-  scale: ["Deployment", "StatefulSet", "DeploymentConfig", "ReplicaSet", "ReplicationController"],
-} as const;
+  pause: kindsWithPods(({ rollout }) => rollout?.canPause),
+  resume: kindsWithPods(({ rollout }) => rollout?.canPause),
+  scale: kindsWithPods(({ defaultReplicas }) => defaultReplicas !== undefined),
+};
 
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 const MAX_REPLICAS = 2 ** 31 - 1;
@@ -66,7 +69,8 @@ export function planUndo(
     const { revision, template, annotations } = chooseRevision(body, candidates, options.toRevision);
     if (isSameTemplate(body.spec.template, template)) return { changed: false, body, revision };
     body.spec.template = template;
-    if (body.kind === "Deployment") body.metadata.annotations = restoredAnnotations(body, annotations);
+    if (historyRulesOf(body.kind).restores === "templateAndAnnotations")
+      body.metadata.annotations = restoredAnnotations(body, annotations);
     return { changed: true, body, revision };
   });
 }
@@ -139,7 +143,7 @@ export function planScale(
       const message = `${describeObject(body)}: ${field} must be a whole number from 0 to ${MAX_REPLICAS}`;
       throw new DeploywrightError("Invalid", message, { field });
     }
-    const before = body.spec.replicas ?? defaultReplicas(body.kind);
+    const before = body.spec.replicas ?? podRulesOf(body.kind)?.defaultReplicas;
     if (currentReplicas !== undefined && currentReplicas !== before) {
       const message = `${describeObject(body)}: ${field} is ${before}, not the expected ${currentReplicas}. Read it again and decide anew.`;
       throw new DeploywrightError("Conflict", message, { field, retryable: false });
@@ -147,9 +151,4 @@ export function planScale(
     body.spec.replicas = replicas;
     return { changed: replicas !== before, body };
   });
-}
-
-/** The count that a workload gets when it is created without one. */
-export function defaultReplicas(kind: string): number {
-  return kind === "DeploymentConfig" ? 0 : 1;
 }

@@ -1,12 +1,10 @@
 import {
   annotationOf,
   attempt,
-  countAnnotation,
-  DEPLOYMENT_ANNOTATIONS,
-  deploymentVersion,
-  getIn,
+  type HistoryRules,
   isObject,
   type KubeObject,
+  podRulesOf,
   type PodTemplate,
   type Result,
   type StringMap,
@@ -14,7 +12,6 @@ import {
 } from "@deploywright/model";
 import { isControlledBy, readList, readWorkload, ROLLING_KINDS, type RollingWorkload } from "./workload-input.js";
 
-export const REVISION_ANNOTATION = "deployment.kubernetes.io/revision";
 const CHANGE_CAUSE = "kubernetes.io/change-cause";
 
 /** One entry of a workload's history. */
@@ -32,10 +29,9 @@ export type Revision = {
 /** A revision, with the annotations of the object that holds it. */
 export type StoredRevision = Revision & { annotations: StringMap };
 
-/** The kind of object in which a workload's controller keeps its history. */
-export function revisionKindOf(kind: string): { apiVersion: string; kind: string } {
-  if (kind === "DeploymentConfig") return { apiVersion: "v1", kind: "ReplicationController" };
-  return { apiVersion: "apps/v1", kind: kind === "Deployment" ? "ReplicaSet" : "ControllerRevision" };
+/** How the controller of one of {@link ROLLING_KINDS} keeps its history. */
+export function historyRulesOf(kind: string): HistoryRules {
+  return podRulesOf(kind)!.rollout!.history;
 }
 
 /**
@@ -57,25 +53,14 @@ export function storedRevisions(workload: RollingWorkload, candidates: readonly 
     .sort((a, b) => a.revision - b.revision);
 }
 
-/** The revision that a Deployment or ReplicaSet is at. */
-export function deploymentRevision(object: KubeObject): number | undefined {
-  return countAnnotation(object, REVISION_ANNOTATION);
-}
-
 function readRevision(kind: string, holder: KubeObject): StoredRevision | undefined {
-  const isConfig = kind === "DeploymentConfig";
-  const isPatch = revisionKindOf(kind).kind === "ControllerRevision";
-  const revision = isPatch ? holder.revision : isConfig ? deploymentVersion(holder) : deploymentRevision(holder);
-  const stored = getIn(isPatch ? holder.data : holder, ["spec", "template"]);
+  const { revision, template: stored, cause } = historyRulesOf(kind).read(holder);
   if (typeof revision !== "number" || !isObject(stored) || !isObject(stored.spec)) return undefined;
 
   const { $patch: _, ...template } = stored as PodTemplate & { $patch?: string };
-  if (kind === "Deployment") delete template.metadata?.labels?.["pod-template-hash"];
   if (template.metadata?.creationTimestamp === null) delete template.metadata.creationTimestamp;
   const { name, creationTimestamp, annotations } = holder.metadata;
-  const changeCause =
-    annotationOf(holder, CHANGE_CAUSE) ??
-    (isConfig ? annotationOf(holder, DEPLOYMENT_ANNOTATIONS.statusReason) : undefined);
+  const changeCause = annotationOf(holder, CHANGE_CAUSE) ?? cause;
   return {
     revision,
     name,

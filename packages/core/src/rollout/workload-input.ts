@@ -7,28 +7,19 @@ import {
   describeInput,
   getIn,
   isObject,
+  kindsWithPods,
   type KubeObject,
   type ObjectMeta,
+  podRulesOf,
   type StatefulSet,
   toWire,
+  workloadKind,
 } from "@deploywright/model";
 
 /** A workload that replaces its pods when its template changes. */
 export type RollingWorkload = Deployment | StatefulSet | DaemonSet | DeploymentConfig;
 
-export const ROLLING_KINDS = ["Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig"] as const;
-
-/** A workload's kind. client-node leaves it off the items of a list, and then the fields tell. */
-export function workloadKind(workload: unknown): string | undefined {
-  if (!isObject(workload)) return undefined;
-  if (typeof workload.kind === "string") return workload.kind;
-  const has = (...path: string[]): boolean => getIn(workload, path) != null;
-  if (has("spec", "triggers") || has("status", "latestVersion")) return "DeploymentConfig";
-  if (has("spec", "serviceName") || has("spec", "podManagementPolicy")) return "StatefulSet";
-  if (has("status", "desiredNumberScheduled")) return "DaemonSet";
-  if (has("spec", "updateStrategy")) return has("spec", "replicas") ? "StatefulSet" : "DaemonSet";
-  return has("spec", "strategy") || has("spec", "template") ? "Deployment" : undefined;
-}
+export const ROLLING_KINDS: readonly string[] = /* @__PURE__ */ kindsWithPods(({ rollout }) => rollout);
 
 /** A workload as messages name it, even one that came without its kind. */
 export function describeObject(object: unknown): string {
@@ -58,7 +49,7 @@ export function readWorkload<W extends RollingWorkload = RollingWorkload>(
     throw new DeploywrightError("Invalid", `${describeObject(input)}: ${field} must be an object`, { field });
   }
   workload.kind = kind;
-  workload.apiVersion ??= kind === "DeploymentConfig" ? "apps.openshift.io/v1" : "apps/v1";
+  workload.apiVersion ??= podRulesOf(kind)?.apiVersion;
   return workload as W;
 }
 

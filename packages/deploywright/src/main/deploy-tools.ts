@@ -1,4 +1,11 @@
 export {
+  type Readiness,
+  readinessOf,
+  type ReadinessOptions,
+  type ReadinessState,
+  type RolloutState,
+} from "@deploywright/model";
+export {
   type DeploymentSummary,
   type DeploymentSurroundings,
   type DeploymentWarning,
@@ -22,7 +29,6 @@ export {
   type ResourceOptions,
   type Revision,
   revisionsOf,
-  type RolloutState,
   rolloutStatus,
   type RolloutStatus,
   type SetOutcome,

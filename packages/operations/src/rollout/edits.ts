@@ -1,11 +1,11 @@
 import {
   EDITABLE_KINDS,
+  historyRulesOf,
   planPause,
   planRestart,
   planResume,
   planScale,
   planUndo,
-  revisionKindOf,
   type WorkloadEdit,
 } from "@deploywright/core";
 import { isLeft, type KubeObject, type Result, unwrap } from "@deploywright/model";
@@ -60,7 +60,7 @@ export function undoWorkloadRollout(
 ): Promise<EditResult & { revision: number }> {
   let { toRevision } = options;
   return editWorkload(client, target, "undo", options, async (live) => {
-    const candidates = await listSelected(client, live, revisionKindOf(live.kind), options.signal);
+    const candidates = await listSelected(client, live, historyRulesOf(live.kind).holder, options.signal);
     const decision = planUndo(live, candidates, { toRevision });
     // After a race with another undo, "the previous revision" would be the one that both meant to leave.
     if (isLeft(decision)) return decision;

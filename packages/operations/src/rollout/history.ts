@@ -1,10 +1,10 @@
-import { type Revision, revisionKindOf, revisionsOf, ROLLING_KINDS } from "@deploywright/core";
+import { historyRulesOf, type Revision, revisionsOf, ROLLING_KINDS } from "@deploywright/core";
 import {
-  DEPLOYMENT_LABELS,
   formatLabelSelector,
   getIn,
   type KubeObject,
   type LabelSelector,
+  podRulesOf,
   unwrap,
 } from "@deploywright/model";
 import type { Client, Lister } from "../port/ports.js";
@@ -19,7 +19,7 @@ export async function rolloutHistory(
 ): Promise<Revision[]> {
   const ref = targetRef(target, ROLLING_KINDS, "list revisions");
   const workload = await readExisting(client, ref, { signal });
-  return unwrap(revisionsOf(workload, await listSelected(client, workload, revisionKindOf(ref.kind), signal)));
+  return unwrap(revisionsOf(workload, await listSelected(client, workload, historyRulesOf(ref.kind).holder, signal)));
 }
 
 /** The objects of one kind that a workload selects. Some may belong to another. */
@@ -31,9 +31,8 @@ export async function listSelected(
 ): Promise<KubeObject[]> {
   const { name, namespace } = workload.metadata;
   const selector =
-    workload.kind === "DeploymentConfig"
-      ? { [DEPLOYMENT_LABELS.configName]: name }
-      : (getIn(workload, ["spec", "selector"]) as LabelSelector | undefined);
+    podRulesOf(workload.kind)?.rollout?.history.labels?.(name) ??
+    (getIn(workload, ["spec", "selector"]) as LabelSelector | undefined);
   const labelSelector = unwrap(formatLabelSelector(selector ?? {}));
   return (await listAll(client, { ...type, namespace, labelSelector }, { signal })).items;
 }

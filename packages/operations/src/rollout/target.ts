@@ -1,4 +1,4 @@
-import { assertKindSupports, workloadKind } from "@deploywright/core";
+import { assertKindSupports } from "@deploywright/core";
 import {
   DEPLOYMENT_CONFIG,
   DeploywrightError,
@@ -6,7 +6,10 @@ import {
   getIn,
   type KubeObject,
   type ObjectInput,
+  podRulesOf,
   type Ref,
+  USUAL_WORKLOAD,
+  workloadKind,
 } from "@deploywright/model";
 import type { Client } from "../port/ports.js";
 import { readObject } from "../port/read.js";
@@ -29,12 +32,12 @@ export function targetRef(target: WorkloadTarget, kinds: readonly string[], acti
   };
   const name = part("name");
   const namespace = part("namespace");
-  const kind = workloadKind(target) ?? "Deployment";
+  const kind = workloadKind(target) ?? USUAL_WORKLOAD;
   assertKindSupports(kind, kinds, action, describeRef({ kind, namespace, name }));
   // Old manifests give DeploymentConfigs an apiVersion that no server has.
   if (kind === DEPLOYMENT_CONFIG.kind) return { ...DEPLOYMENT_CONFIG, namespace, name };
   return {
-    apiVersion: target.apiVersion ?? (kind === "ReplicationController" ? "v1" : "apps/v1"),
+    apiVersion: target.apiVersion ?? podRulesOf(kind)!.apiVersion,
     kind,
     namespace,
     name,

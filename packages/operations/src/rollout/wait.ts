@@ -1,12 +1,14 @@
+import { ROLLING_KINDS, type RolloutStatus, rolloutStatus, timedOutReplicaSet } from "@deploywright/core";
 import {
   deploymentRevision,
-  ROLLING_KINDS,
-  type RolloutStatus,
-  rolloutStatus,
-  timedOutReplicaSet,
+  DeploywrightError,
+  describeRef,
+  getIn,
+  hasReason,
+  type KubeObject,
+  type Ref,
   updatesOnDelete,
-} from "@deploywright/core";
-import { DeploywrightError, describeRef, getIn, hasReason, type KubeObject, type Ref } from "@deploywright/model";
+} from "@deploywright/model";
 import type { Client, Watcher } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { follow, type Followed, type WaitTiming } from "../wait/follow.js";

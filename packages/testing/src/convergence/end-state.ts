@@ -1,4 +1,4 @@
-import { isPlannerKey, REVISION_ANNOTATION } from "@deploywright/core";
+import { isPlannerKey } from "@deploywright/core";
 import {
   type Catalog,
   clone,
@@ -15,6 +15,7 @@ import {
   parsePattern,
   type Pattern,
   type PatternStep,
+  REVISION_ANNOTATION,
   TEMPLATE_GENERATION,
 } from "@deploywright/model";
 import { describeValue, differences } from "../calls/differences.js";

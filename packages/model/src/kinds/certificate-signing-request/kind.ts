@@ -1,6 +1,6 @@
 import { kindRules } from "../../catalog/kind.js";
 import { equal } from "../../object/equal.js";
-import { clone, type JsonObject } from "../../object/json.js";
+import type { JsonObject } from "../../object/json.js";
 import type { KubeObject } from "../../object/object.js";
 import { domainPathProblem, pathSegmentProblem } from "../../validation/names.js";
 
@@ -17,11 +17,13 @@ export const certificateSigningRequest = kindRules<KubeObject & { spec: Spec }>(
   nameProblem: pathSegmentProblem,
 
   // The server adds the requester to the spec, and then ignores every change to it.
-  beforeMerge(declared, live) {
-    const ignored = Object.keys(declared.spec ?? {}).filter((field) => !equal(declared.spec[field], live.spec[field]));
-    declared.spec = clone(live.spec);
-    return ignored.map((field) => ["spec", field]);
+  carryOver(next, live) {
+    next.spec = live.spec;
   },
+  beforeMerge: ({ spec }, live) =>
+    Object.keys(spec ?? {})
+      .filter((field) => !equal(spec[field], live.spec[field]))
+      .map((field) => ["spec", field]),
 
   validate({ spec }, root, previous) {
     if (previous) return;

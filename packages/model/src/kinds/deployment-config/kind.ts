@@ -1,3 +1,5 @@
+import { builtInKind } from "../../catalog/built-in-kind.js";
+import { once } from "../../catalog/catalog.js";
 import { kindRules, STAGES } from "../../catalog/kind.js";
 import { equal } from "../../object/equal.js";
 import { type FieldTable, typeRules } from "../../schema/schema.js";
@@ -218,3 +220,8 @@ function spellOutNamespaces(config: DeploymentConfig): void {
   const { namespace } = config.metadata;
   if (namespace) for (const { from } of imageTriggersOf(config)) from.namespace ||= namespace;
 }
+
+/** The kind by itself, for logic that needs no other. */
+export const deploymentConfigKind = /* @__PURE__ */ once(() =>
+  builtInKind(deploymentConfig, deploymentConfig.resource, deploymentConfig),
+);

@@ -11,6 +11,8 @@ type Node = KubeObject & { spec: JsonObject & { podCIDR?: string; podCIDRs?: str
 
 /** The cluster fills these in when they are left out, and then they cannot change. */
 const SET_ONCE = ["podCIDR", "podCIDRs", "providerID"];
+/** The cluster keeps pods off a node that is unwell with these. */
+const CLUSTER_TAINT = /^node\.(?:cloudprovider\.)?kubernetes\.io\//;
 
 export const node = kindRules<Node>({
   apiVersion: "v1",
@@ -31,6 +33,11 @@ export const node = kindRules<Node>({
 
   carryOver(next, live) {
     for (const field of SET_ONCE) if (live.spec[field] !== undefined) next.spec[field] ??= live.spec[field];
+    const ours = next.spec.taints ?? [];
+    const conditions = live.spec.taints?.filter(
+      ({ key }) => CLUSTER_TAINT.test(key) && !ours.some((taint) => taint.key === key),
+    );
+    if (conditions?.length) next.spec.taints = [...ours, ...conditions];
   },
 
   validate({ spec }, root) {

@@ -1,5 +1,11 @@
-import { REVISION_ANNOTATION } from "@deploywright/core";
-import { controllerOf, type Deployment, equal, type Pod, type ReplicaSet } from "@deploywright/model";
+import {
+  controllerOf,
+  type Deployment,
+  equal,
+  type Pod,
+  type ReplicaSet,
+  REVISION_ANNOTATION,
+} from "@deploywright/model";
 import { hasEnded, isRefusal } from "../pods.js";
 import { isTerminating, POD, REPLICA_SET, type Round } from "../round.js";
 import { asNewest, hasTemplateOf, newReplicaSet, oldestFirst, resized, revisionOf, sizeOf } from "./replica-sets.js";

@@ -1,10 +1,11 @@
-import { deploymentRevision, REVISION_ANNOTATION } from "@deploywright/core";
 import {
   type Deployment,
+  deploymentRevision,
   equal,
   type PodTemplate,
   type ReplicaSet,
   resolveRollingBounds,
+  REVISION_ANNOTATION,
   type StringMap,
 } from "@deploywright/model";
 import { createdAt } from "../pods.js";

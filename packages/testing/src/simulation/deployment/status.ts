@@ -1,5 +1,4 @@
-import { conditionOf } from "@deploywright/core";
-import { type Condition, type Deployment, formatTime, type ReplicaSet } from "@deploywright/model";
+import { type Condition, conditionOf, type Deployment, formatTime, type ReplicaSet } from "@deploywright/model";
 import type { Round } from "../round.js";
 import { availableOf, boundsOf, sizeOf, sum } from "./replica-sets.js";
 

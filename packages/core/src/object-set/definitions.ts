@@ -18,7 +18,8 @@ import { kindKey } from "./stages.js";
 /** The kind that an object defines, if it is a CustomResourceDefinition, as {@link kindKey} spells it. */
 export function definedKind(object: ObjectInput): string | undefined {
   if (getIn(object, ["kind"]) !== CRD_KIND.kind || object.apiVersion !== CRD_KIND.apiVersion) return undefined;
-  const [group, kind] = [getIn(object, ["spec", "group"]), getIn(object, ["spec", "names", "kind"])];
+  const group = getIn(object, ["spec", "group"]);
+  const kind = getIn(object, ["spec", "names", "kind"]);
   return typeof group === "string" && typeof kind === "string" ? `${group}/${kind}` : undefined;
 }
 
@@ -29,7 +30,7 @@ export function servedVersionOf(definition: KubeObject): string | undefined {
     versions?: { name: string; served?: boolean }[];
   };
   const served = versions.find((version) => version.served);
-  return served && `${group}/${served.name}`;
+  return served === undefined ? undefined : `${group}/${served.name}`;
 }
 
 /** Whether a report makes a CustomResourceDefinition, or changes what it defines. */

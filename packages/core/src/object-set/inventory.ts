@@ -9,7 +9,7 @@ import {
   refOf,
 } from "@deploywright/model";
 import { compareText } from "../inspection/events.js";
-import { setId, type SetIdentity } from "./identity.js";
+import { setId, type SetIdentity } from "./set-id.js";
 import { kindKey } from "./stages.js";
 
 // The inventory is a ConfigMap that says where to look for a set's objects: its kinds, each with a namespace.
@@ -48,7 +48,7 @@ export function setNameOf({ metadata }: KubeObject): { set: string; id: string; 
   if (id === undefined || set === undefined) return undefined;
   if (id === setId(set, metadata.namespace, undefined)) return { set, id };
   const owner = metadata.ownerReferences?.find(({ uid }) => id === setId(set, metadata.namespace, uid));
-  return owner && { set, id, owner };
+  return owner === undefined ? undefined : { set, id, owner };
 }
 
 /** The locations that a stored inventory lists. One that is damaged, or of a later format, is refused. */
@@ -98,12 +98,11 @@ export function inventoryToWrite(
   }
   const { apiVersion, kind, namespace, name } = inventoryRef(identity);
   // Not a controller reference: it goes with its owner, but is none of the owner's set and wakes no controller.
-  const ownerReferences = identity.owner && [identity.owner];
   const metadata = {
     name,
     namespace,
     labels: { [INVENTORY_LABEL]: "true" },
-    ...(ownerReferences && { ownerReferences }),
+    ...(identity.owner && { ownerReferences: [identity.owner] }),
   };
   return { apiVersion, kind, metadata, data };
 }

@@ -17,7 +17,7 @@ import { identify } from "../plan/identity.js";
 import { badOption, checkOptions, type PlanOptions } from "../plan/options.js";
 import { templatePathOf } from "../plan/triggers.js";
 import { withOwnDefinitions } from "./definitions.js";
-import { identifySet, managersDeclaring, memberMark, objectKey, setLabelsOf, type SetIdentity } from "./identity.js";
+import { identifySet, managersDeclaring, memberMark, objectKey, setLabelsOf, type SetIdentity } from "./set-id.js";
 import { distinctLocations, isLocation, type Location } from "./inventory.js";
 import { holdsOtherObjects, inWaves, kindKey, waveOfObject } from "./stages.js";
 

@@ -13,7 +13,7 @@ import {
 import { plan, triggerSourceRefs } from "../plan/plan.js";
 import type { Plan } from "../plan/report.js";
 import { readList } from "../rollout/workload-input.js";
-import { objectKey } from "./identity.js";
+import { objectKey } from "./set-id.js";
 import { declaredBeside, type Member, type ObjectSet, type PlanAllOptions, readSet, stagesOf } from "./members.js";
 import { type ObjectOutcome, PRUNING_SKIPPED, type SetOutcome, summarizeSet } from "./outcome.js";
 import { judgeForPruning } from "./prune.js";

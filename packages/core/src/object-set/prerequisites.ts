@@ -5,19 +5,23 @@ import { changesDefinition, definedKind } from "./definitions.js";
 import type { Member } from "./members.js";
 import { kindKey } from "./stages.js";
 
-const MISSING = /not found|\bno \w+ with name\b/;
+const MISSING = /"([^"]+)" not found[^"]*$|\bno \w+ with name (\S+)/;
+const QUOTA = /exceeded quota: ([^\s,]+),/;
 
 /** The writes that a dry run of a set has planned so far, and on which later members may depend. */
 export class Prerequisites {
   private readonly namespaces = new Map<string, Member>();
   private readonly definitions = new Map<string, Member>();
   private readonly created: Member[] = [];
+  private readonly quotas: Member[] = [];
 
   note(member: Member, report: Report): void {
-    const kind = definedKind(member.desired);
-    if (kind !== undefined && changesDefinition(report)) this.definitions.set(kind, member);
+    const defined = definedKind(member.desired);
+    const kind = kindKey(member.ref);
+    if (defined !== undefined && changesDefinition(report)) this.definitions.set(defined, member);
+    if (kind === "/ResourceQuota" && report.action === "update") this.quotas.push(member);
     if (report.action !== "create") return;
-    if (kindKey(member.ref) === "/Namespace") this.namespaces.set(member.ref.name, member);
+    if (kind === "/Namespace") this.namespaces.set(member.ref.name, member);
     else this.created.push(member);
   }
 
@@ -28,12 +32,12 @@ export class Prerequisites {
     );
   }
 
-  /** The members whose absence a refusal names, as that of a Pod's ServiceAccount, or of the Role that is bound. */
+  /** The members whose write may end a refusal: a Pod's ServiceAccount, the Role that is bound, a quota that changes. */
   namedBy(error: unknown, { namespace }: Ref): Member[] {
-    if (!hasReason(error, "Forbidden", "NotFound") || !MISSING.test(error.message)) return [];
-    const [, quoted, plain] = /"([^"]+)" not found[^"]*$|with name (\S+)/.exec(error.message) ?? [];
-    return this.created.filter(
-      ({ ref }) => ref.name === (quoted ?? plain) && (ref.namespace ?? namespace) === namespace,
-    );
+    if (!hasReason(error, "Forbidden", "NotFound")) return [];
+    const named = (members: Member[], name: string | undefined): Member[] =>
+      members.filter(({ ref }) => ref.name === name && (ref.namespace ?? namespace) === namespace);
+    const [, quoted, plain] = MISSING.exec(error.message) ?? [];
+    return [...named(this.created, quoted ?? plain), ...named(this.quotas, QUOTA.exec(error.message)?.[1])];
   }
 }

@@ -12,7 +12,7 @@ import { deleteTarget } from "../plan/delete.js";
 import { KEEP_MARKERS } from "../plan/keep-markers.js";
 import type { Plan } from "../plan/report.js";
 import { ACCEPTED_PREFIX, RECORD_PREFIX } from "../record/record.js";
-import { hasMark, managersDeclaring, managersOf, objectKey, type SetIdentity, setLabelsOf } from "./identity.js";
+import { hasMark, managersDeclaring, managersOf, objectKey, type SetIdentity, setLabelsOf } from "./set-id.js";
 import type { Location } from "./inventory.js";
 import { type ObjectSet, optsOutOfPruning, PRUNE_ANNOTATION } from "./members.js";
 import { holdsOtherObjects, waveOfObject } from "./stages.js";

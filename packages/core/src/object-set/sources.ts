@@ -1,14 +1,14 @@
 import {
   DeploywrightError,
   describeRef,
-  getIn,
   hasReason,
   type KubeObject,
   type ObjectInput,
   type Ref,
+  refOf,
 } from "@deploywright/model";
 import type { Plan } from "../plan/report.js";
-import { objectKey } from "./identity.js";
+import { objectKey } from "./set-id.js";
 import type { Member, ObjectSet } from "./members.js";
 import { judgeForPruning } from "./prune.js";
 
@@ -22,7 +22,7 @@ export class SetSources {
   /** Notes what a member has become. Only Secrets and ConfigMaps matter. */
   note({ ref }: Member, content: KubeObject | undefined): void {
     if (ref.kind !== "Secret" && ref.kind !== "ConfigMap") return;
-    this.applied.set(objectKey(ref), content && { ...content, kind: ref.kind });
+    this.applied.set(objectKey(ref), content === undefined ? undefined : { ...content, kind: ref.kind });
   }
 
   declares(source: Ref): boolean {
@@ -48,8 +48,7 @@ export class SetSources {
   /** A member's options, without a given source that the set is about to replace. */
   optionsOf({ options }: Member): Member["options"] {
     const isReplaced = (source: ObjectInput | null | undefined): boolean => {
-      const [name, namespace] = ["name", "namespace"].map((key) => getIn(source, ["metadata", key]) as string);
-      return this.declares({ apiVersion: "v1", kind: source?.kind ?? "", name: name!, namespace });
+      return source != null && this.declares({ ...refOf(source), apiVersion: "v1" });
     };
     return options.sources ? { ...options, sources: options.sources.filter((source) => !isReplaced(source)) } : options;
   }

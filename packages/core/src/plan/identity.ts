@@ -63,7 +63,8 @@ export function identify(desired: unknown, options: PlanOptions): Identity {
   return { catalog, kind, ref, owner: options.owner === undefined ? undefined : controllerReference(options.owner) };
 }
 
-function controllerReference(owner: unknown): OwnerReference {
+/** The reference by which an object names `owner` as its controller. */
+export function controllerReference(owner: unknown): OwnerReference {
   const need = (...path: string[]): string =>
     textAt(owner, ...path) ?? badOption("owner", `has no ${path.join(".")}. Pass the owner as the server returned it`);
   return {

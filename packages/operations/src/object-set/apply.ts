@@ -6,18 +6,18 @@ import { awaitReady } from "../readiness/wait-for-ready.js";
 import type { MaybeReconciled } from "../reconcile/reconcile.js";
 import { Definitions } from "./definitions.js";
 import { reconcileMember } from "./member.js";
-import type { ObjectResult, Pass } from "./pass.js";
+import type { ObjectResult, SetRun } from "./set-run.js";
 import { Preview } from "./preview.js";
 import type { StoredInventory } from "./stored-inventory.js";
 
 /** Applies, or in a dry run previews, every member of a set. Gives a result for each, in the order of applying. */
 export async function applyMembers(
-  pass: Pass,
+  run: SetRun,
   inventory: StoredInventory | undefined,
 ): Promise<{ results: ObjectResult[]; warnings: string[] }> {
-  if (!pass.dryRun) return { results: await new Apply(pass, inventory).run(), warnings: [] };
-  const preview = new Preview(pass, inventory, new Definitions(pass));
-  const results = [...(await preview.run(stagesOf(pass.set), (result) => pass.done(result))).values()];
+  if (!run.dryRun) return { results: await new Apply(run, inventory).all(), warnings: [] };
+  const preview = new Preview(run, inventory, new Definitions(run));
+  const results = [...(await preview.ofStages(stagesOf(run.set), (result) => run.done(result))).values()];
   const { size } = preview.deferred;
   const warning = `The server could not check ${size} of the objects, as they need what the set has yet to write, such as a Namespace or a CRD`;
   return { results, warnings: size > 0 ? [warning] : [] };
@@ -34,17 +34,17 @@ class Apply {
   private hasFailed = false;
 
   constructor(
-    private readonly pass: Pass,
+    private readonly run: SetRun,
     private readonly inventory: StoredInventory | undefined,
   ) {
-    this.sources = new SetSources(pass.set);
-    this.definitions = new Definitions(pass);
-    this.preview = pass.stopOnError ? new Preview(pass, inventory, this.definitions) : undefined;
+    this.sources = new SetSources(run.set);
+    this.definitions = new Definitions(run);
+    this.preview = run.stopOnError ? new Preview(run, inventory, this.definitions) : undefined;
   }
 
-  async run(): Promise<ObjectResult[]> {
-    const { set } = this.pass;
-    for (const [member, result] of (await this.preview?.run(stagesOf(set))) ?? []) {
+  async all(): Promise<ObjectResult[]> {
+    const { set } = this.run;
+    for (const [member, result] of (await this.preview?.ofStages(stagesOf(set))) ?? []) {
       if (result.error) this.end(member, result);
       else if (result.action === "none") this.unchanged.set(member, result);
     }
@@ -55,24 +55,24 @@ class Apply {
       .map(
         (member) =>
           this.results.get(member) ??
-          this.pass.done(this.unchanged.get(member) ?? this.pass.failure(member, skipped(member.ref))),
+          this.run.done(this.unchanged.get(member) ?? this.run.failure(member, skipped(member.ref))),
       );
   }
 
   /** Whether the next wave, or the next stage of deletes, may start. */
   private mayGoOn(): boolean {
-    return !this.hasFailed || !(this.pass.stopOnError || this.pass.waits);
+    return !this.hasFailed || !(this.run.stopOnError || this.run.waits);
   }
 
   private end(member: Member, result: ObjectResult): void {
-    this.results.set(member, this.pass.done(result));
+    this.results.set(member, this.run.done(result));
     if (result.error) this.hasFailed = true;
   }
 
   private async applyWave(wave: readonly Stage[]): Promise<void> {
-    const { client, stopOnError, waits, timing, onReadiness } = this.pass;
+    const { client, stopOnError, waits, timing, onReadiness } = this.run;
     for (const [at, stage] of wave.entries()) {
-      for (const [member, result] of (await this.preview?.runDeferred(wave.slice(at))) ?? []) {
+      for (const [member, result] of (await this.preview?.ofDeferred(wave.slice(at))) ?? []) {
         if (result.error) this.end(member, result);
       }
       if (stopOnError && this.hasFailed) return;
@@ -86,35 +86,35 @@ class Apply {
     const targets = applied.map(({ ref, object }) => ({ ref, known: object }));
     const outcomes = await awaitReady(client, targets, timing, onReadiness);
     outcomes.forEach(({ object, error }, at) => {
-      if (error !== undefined) this.end(members[at]!, this.pass.failure(members[at]!, error));
+      if (error !== undefined) this.end(members[at]!, this.run.failure(members[at]!, error));
       else if (object !== undefined) this.results.set(members[at]!, { ...applied[at]!, object });
     });
   }
 
   private async remove(stage: Stage): Promise<void> {
-    const { client, waits, timing, onReadiness } = this.pass;
+    const { client, waits, timing, onReadiness } = this.run;
     await this.applyStage(stage);
     if (!waits || this.hasFailed) return;
     const members = new Map(stage.map((member) => [member.ref, member]));
     for (const { subject, error } of await awaitGone(client, [...members.keys()], timing, onReadiness)) {
       const member = members.get(subject.ref)!;
-      this.end(member, this.pass.failure(member, error));
+      this.end(member, this.run.failure(member, error));
     }
   }
 
   private async applyStage(stage: Stage): Promise<void> {
-    await mapLimited(stage, this.pass.concurrency, async (member) => {
-      this.end(member, await this.apply(member).catch((error: unknown) => this.pass.failure(member, error)));
+    await mapLimited(stage, this.run.concurrency, async (member) => {
+      this.end(member, await this.apply(member).catch((error: unknown) => this.run.failure(member, error)));
     });
   }
 
   private async apply(member: Member): Promise<ObjectResult> {
-    const { pass } = this;
+    const { run } = this;
     const { ref, index } = member;
-    pass.signal?.throwIfAborted();
+    run.signal?.throwIfAborted();
     if (member.refusal) throw member.refusal;
     // Nothing that could be pruned is written before the inventory knows of it. Its namespace may have to come first.
-    if (!holdsOtherObjects(ref)) await (this.recorded ??= this.inventory?.add(pass.set.locations));
+    if (!holdsOtherObjects(ref)) await (this.recorded ??= this.inventory?.add(run.set.locations));
 
     const outcome = this.reuse(member) ?? (await this.reconcile(member));
     if (outcome.action !== "none") this.unchanged.clear();
@@ -132,13 +132,13 @@ class Apply {
   }
 
   private reconcile(member: Member): Promise<MaybeReconciled<KubeObject>> {
-    const { pass, sources, preview } = this;
+    const { run, sources, preview } = this;
     return this.definitions.whenServed(member, (served) => {
       const client = preview?.withApproval(served, member) ?? served;
-      return reconcileMember(pass, member, {
+      return reconcileMember(run, member, {
         client,
         sources,
-        check: pass.check,
+        check: run.check,
         hasNewSchema: this.definitions.hasChanged(member),
       });
     });

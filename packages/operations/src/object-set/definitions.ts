@@ -5,7 +5,7 @@ import { understandError } from "../port/host-error.js";
 import type { WriteOptions } from "../port/ports.js";
 import type { Host } from "../reconcile/subject.js";
 import { sleep } from "../time/clock.js";
-import type { Pass } from "./pass.js";
+import type { SetRun } from "./set-run.js";
 import { viewOf } from "./view.js";
 
 const SERVING_DEADLINE_MS = 30_000;
@@ -17,13 +17,13 @@ export class Definitions {
   /** By kind: until when an answer may come from the schema before. */
   private readonly staleUntil = new Map<string, number>();
 
-  constructor(private readonly pass: Pass) {}
+  constructor(private readonly run: SetRun) {}
 
   note({ desired }: Member, report: Report): void {
     const kind = definedKind(desired);
     if (kind === undefined) return;
     const isChanged = report.action === "update" && changesDefinition(report);
-    this.staleUntil.set(kind, isChanged ? this.pass.clock.now() + SCHEMA_DEADLINE_MS : -Infinity);
+    this.staleUntil.set(kind, isChanged ? this.run.clock.now() + SCHEMA_DEADLINE_MS : -Infinity);
   }
 
   hasChanged({ ref }: Member): boolean {
@@ -32,7 +32,7 @@ export class Definitions {
 
   /** Runs `work` for a member, on a client that waits, for a bounded time, for the server to know its kind as the set does. */
   async whenServed<T>(member: Member, work: (client: Host) => Promise<T>): Promise<T> {
-    const { client, clock } = this.pass;
+    const { client, clock } = this.run;
     const staleUntil = this.staleUntil.get(kindKey(member.ref));
     if (staleUntil === undefined) return work(client);
     const view = clock.now() < staleUntil ? this.pastOldSchema(member, staleUntil) : client;
@@ -46,13 +46,13 @@ export class Definitions {
   }
 
   private async pause(): Promise<void> {
-    await sleep(this.pass.clock, POLL_MS, this.pass.signal);
-    this.pass.signal?.throwIfAborted();
+    await sleep(this.run.clock, POLL_MS, this.run.signal);
+    this.run.signal?.throwIfAborted();
   }
 
   /** A client that asks again while the server drops or refuses what the new schema allows. */
   private pastOldSchema({ options: { catalog } }: Member, deadline: number): Host {
-    const { client, clock } = this.pass;
+    const { client, clock } = this.run;
     const untilCurrent = async <T extends { object: KubeObject }>(
       body: ObjectInput,
       send: () => Promise<T>,
@@ -72,11 +72,14 @@ export class Definitions {
       client.dryRun && ((verb, body, options) => untilCurrent(body, () => client.dryRun!(verb, body, options)));
     const write = (verb: "create" | "update") => async (body: KubeObject, options?: WriteOptions) => {
       // A dry run spares the object a moment without the field. The write is checked too: it may reach another server.
-      await dryRun?.(verb, body, options).catch(() => this.pass.signal?.throwIfAborted());
+      await dryRun?.(verb, body, options).catch(() => this.run.signal?.throwIfAborted());
       let stored: KubeObject | undefined;
       const send = async () => {
-        const again = stored && { ...body, metadata: { ...stored.metadata, managedFields: undefined } };
-        stored = await (again ? client.update(again, options) : client[verb](body, options));
+        if (stored === undefined) stored = await client[verb](body, options);
+        else {
+          const { managedFields: _, ...metadata } = stored.metadata;
+          stored = await client.update({ ...body, metadata }, options);
+        }
         return { object: stored };
       };
       return (await untilCurrent(body, send)).object;

@@ -1,7 +1,7 @@
 import { badOption, readSet, summarizeSet } from "@deploywright/core";
 import { describeRef } from "@deploywright/model";
 import type { Client, Deleter, Lister } from "../port/ports.js";
-import { type ReconcileAllOptions, startPass } from "./pass.js";
+import { type ReconcileAllOptions, startRun } from "./set-run.js";
 import { Pruning } from "./prune.js";
 import type { SetResult } from "./reconcile-all.js";
 import { StoredInventory } from "./stored-inventory.js";
@@ -40,9 +40,9 @@ export async function deleteSet(client: Client & Deleter & Lister, options: Dele
   if (options?.set === undefined) badOption("set", "is required");
   const read = readSet([], { ...options, prune: true, fieldManager: options.fieldManager ?? client.fieldManager });
   const identity = { ...read.identity!, anyManager: options.fieldManager === undefined };
-  const pass = startPass(client, { ...read, pruning: identity }, options, 0);
-  pass.signal?.throwIfAborted();
-  const inventory = new StoredInventory(client, identity, pass.signal);
+  const run = startRun(client, { ...read, pruning: identity }, options, 0);
+  run.signal?.throwIfAborted();
+  const inventory = new StoredInventory(client, identity, run.signal);
   await inventory.load();
   if (!inventory.exists) {
     return summarizeSet(
@@ -51,7 +51,7 @@ export async function deleteSet(client: Client & Deleter & Lister, options: Dele
       [`There is no ${describeRef({ kind: "set", namespace: identity.namespace, name: options.set })}`],
     );
   }
-  const pruning = new Pruning(pass, inventory, true);
-  await pruning.run([]);
+  const pruning = new Pruning(run, inventory, true);
+  await pruning.prune([]);
   return summarizeSet([], pruning.pruned, pruning.warnings);
 }

@@ -3,11 +3,11 @@ import { hasReason, type KubeObject } from "@deploywright/model";
 import { readObject } from "../port/read.js";
 import { type MaybeReconciled, reconcileOne } from "../reconcile/reconcile.js";
 import type { Host } from "../reconcile/subject.js";
-import type { Pass } from "./pass.js";
+import type { SetRun } from "./set-run.js";
 import { viewOf } from "./view.js";
 
 /** How one member is reconciled, where that is not the same for the whole pass. */
-export type MemberRun = Pick<Pass, "dryRun" | "check"> & {
+export type MemberSettings = Pick<SetRun, "dryRun" | "check"> & {
   readonly client: Host;
   readonly sources: SetSources;
   /** The server may not serve its kind yet, which then counts as "it does not exist". */
@@ -17,9 +17,9 @@ export type MemberRun = Pick<Pass, "dryRun" | "check"> & {
 
 /** Reconciles one member. Its triggers see their sources as they are once the whole set is applied. */
 export async function reconcileMember(
-  { set, signal, logger }: Pass,
+  { set, signal, logger }: SetRun,
   member: Member,
-  { client, sources, dryRun, check, mayBeUnserved, hasNewSchema = false }: MemberRun,
+  { client, sources, dryRun, check, mayBeUnserved, hasNewSchema = false }: MemberSettings,
 ): Promise<MaybeReconciled<KubeObject>> {
   const reader: Pick<Host, "get"> = {
     async get(ref, reading) {

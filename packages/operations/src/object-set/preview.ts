@@ -15,7 +15,7 @@ import type { MaybeReconciled } from "../reconcile/reconcile.js";
 import type { Host } from "../reconcile/subject.js";
 import type { Definitions } from "./definitions.js";
 import { reconcileMember } from "./member.js";
-import type { ObjectResult, Pass } from "./pass.js";
+import type { ObjectResult, SetRun } from "./set-run.js";
 import type { StoredInventory } from "./stored-inventory.js";
 import { viewOf } from "./view.js";
 
@@ -31,17 +31,20 @@ export class Preview {
   private inventoryChecked: Promise<void> | undefined;
 
   constructor(
-    private readonly pass: Pass,
+    private readonly run: SetRun,
     private readonly inventory: StoredInventory | undefined,
     private readonly definitions: Definitions,
   ) {
-    this.sources = new SetSources(pass.set);
+    this.sources = new SetSources(run.set);
   }
 
-  async run(stages: readonly Stage[], onResult?: (result: ObjectResult) => void): Promise<Map<Member, ObjectResult>> {
+  async ofStages(
+    stages: readonly Stage[],
+    onResult?: (result: ObjectResult) => void,
+  ): Promise<Map<Member, ObjectResult>> {
     const results = new Map<Member, ObjectResult>();
     for (const stage of stages) {
-      const ended = await mapLimited(stage, this.pass.concurrency, async (member) => {
+      const ended = await mapLimited(stage, this.run.concurrency, async (member) => {
         const result = await this.resultOf(member);
         onResult?.(result);
         return result;
@@ -56,10 +59,10 @@ export class Preview {
   }
 
   /** Puts to the server those of `stages` that had to wait, and need wait no longer. */
-  runDeferred(stages: readonly Stage[]): Promise<Map<Member, ObjectResult>> {
+  ofDeferred(stages: readonly Stage[]): Promise<Map<Member, ObjectResult>> {
     const isDue = (member: Member): boolean =>
       this.deferred.get(member)?.every((needed) => this.written.has(needed)) ?? false;
-    return this.run(stages.map((stage) => stage.filter(isDue)));
+    return this.ofStages(stages.map((stage) => stage.filter(isDue)));
   }
 
   /** A client that does not ask the server again about the very body that it accepted for this member. */
@@ -76,19 +79,19 @@ export class Preview {
     const { ref, index } = member;
     try {
       if (member.refusal) throw member.refusal;
-      const outcome = this.pass.check ? await this.checked(member) : await this.unchecked(member);
+      const outcome = this.run.check ? await this.checked(member) : await this.unchecked(member);
       this.prerequisites.note(member, outcome);
       this.definedKinds.set(definedKind(member.desired), member);
       return { ref, index, ...outcome };
     } catch (error) {
-      return this.pass.failure(member, error);
+      return this.run.failure(member, error);
     }
   }
 
   private unchecked(member: Member): Promise<MaybeReconciled<KubeObject>> {
-    const { pass, sources } = this;
+    const { run, sources } = this;
     const mayBeUnserved = this.definedKinds.has(kindKey(member.ref));
-    return reconcileMember(pass, member, { client: pass.client, sources, dryRun: true, mayBeUnserved });
+    return reconcileMember(run, member, { client: run.client, sources, dryRun: true, mayBeUnserved });
   }
 
   private async checked(member: Member): Promise<MaybeReconciled<KubeObject>> {
@@ -120,7 +123,7 @@ export class Preview {
         return answer;
       },
     });
-    return reconcileMember(this.pass, member, {
+    return reconcileMember(this.run, member, {
       client: recording,
       sources: this.sources,
       dryRun: true,
@@ -130,6 +133,6 @@ export class Preview {
 
   private async checkInventory(): Promise<void> {
     const { inventory } = this;
-    if (inventory && this.prerequisites.of(inventory.ref).length === 0) await inventory.check(this.pass.set.locations);
+    if (inventory && this.prerequisites.of(inventory.ref).length === 0) await inventory.check(this.run.set.locations);
   }
 }

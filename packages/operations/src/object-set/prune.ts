@@ -24,7 +24,7 @@ import { retryOnConflict } from "../port/retry.js";
 import { writeObject } from "../port/write.js";
 import { awaitGone } from "../readiness/gone.js";
 import { deleteIfThere } from "../reconcile/delete.js";
-import type { ObjectResult, Pass } from "./pass.js";
+import type { ObjectResult, SetRun } from "./set-run.js";
 import { isUnserved, listInventoried, listObjects, type Search } from "./search.js";
 import type { StoredInventory } from "./stored-inventory.js";
 
@@ -47,24 +47,24 @@ export class Pruning {
 
   /** `mustBeComplete`: a kind that cannot be found is a failure, and not only a warning. */
   constructor(
-    private readonly pass: Pass,
+    private readonly run: SetRun,
     private readonly inventory: StoredInventory | undefined,
     private readonly mustBeComplete: boolean,
   ) {
-    const { client, set, signal } = pass;
+    const { client, set, signal } = run;
     const controlledBy = set.pruning?.owner?.uid;
     this.client = client as Client & Deleter & Lister;
     this.search = { signal, ...(controlledBy !== undefined && { controlledBy }) };
     this.inUse = new Set(set.locations.map(locationKey));
-    this.keepsOrder = !pass.dryRun && (pass.waits || pass.stopOnError);
+    this.keepsOrder = !run.dryRun && (run.waits || run.stopOnError);
   }
 
-  async run(results: readonly ObjectResult[]): Promise<void> {
-    const { pass, inventory } = this;
-    const locations = inventory?.locationsWith(pass.set.locations) ?? pass.set.pruneKinds ?? [];
+  async prune(results: readonly ObjectResult[]): Promise<void> {
+    const { run, inventory } = this;
+    const locations = inventory?.locationsWith(run.set.locations) ?? run.set.pruneKinds ?? [];
     // One object can be served under two names, as after a move to another API group.
     const declared = new Set(results.flatMap((result) => (result.error ? [] : (result.object?.metadata.uid ?? []))));
-    const found = (await mapLimited(locations, pass.concurrency, (location) => this.find(location, declared))).flat();
+    const found = (await mapLimited(locations, run.concurrency, (location) => this.find(location, declared))).flat();
     const distinct = [...new Map(found.map((each) => [objectKey(each.ref), each])).values()];
     const isAlone = distinct.filter(({ outcome }) => outcome !== "keep").length === 1;
 
@@ -76,21 +76,21 @@ export class Pruning {
     }
 
     const emptied = locations.filter((location) => !this.inUse.has(locationKey(location)));
-    if (inventory === undefined || emptied.length === 0 || pass.dryRun) return;
+    if (inventory === undefined || emptied.length === 0 || run.dryRun) return;
     await inventory.remove(emptied, this.client).catch((error: unknown) => {
-      this.pruned.push(pass.done(pass.failure({ ref: inventory.ref }, error)));
+      this.pruned.push(run.done(run.failure({ ref: inventory.ref }, error)));
     });
   }
 
   private failed(location: Location, ref: Ref, error: unknown): ObjectResult {
     this.inUse.add(locationKey(location));
     this.hasFailed = true;
-    return this.pass.done(this.pass.failure({ ref }, error));
+    return this.run.done(this.run.failure({ ref }, error));
   }
 
   private async find(location: Query, declaredUids: ReadonlySet<string>): Promise<Found[]> {
     const { client, search, inventory } = this;
-    const { set, dryRun } = this.pass;
+    const { set, dryRun } = this.run;
     const { apiVersion, kind, namespace } = location;
     const everything = { apiVersion, kind, ...(namespace && { namespace }), name: "*" };
     const labelSelector = [location.labelSelector, set.pruning?.label].filter(Boolean).join(",");
@@ -116,7 +116,7 @@ export class Pruning {
         .flatMap((live) => this.judge(listed.query, live) ?? []);
     } catch (error) {
       const explained = withWayOut(error, everything, inventory?.ref);
-      if (isUnserved(explained) && !this.mustBeComplete && !this.keepsOrder) {
+      if (isUnserved(explained) && !this.mustBeComplete && !this.run.wait && !this.run.stopOnError) {
         this.inUse.add(locationKey(location));
         this.warnings.push(explained.message);
       } else this.pruned.push(this.failed(location, everything, explained));
@@ -125,22 +125,22 @@ export class Pruning {
   }
 
   private judge(query: Query, live: KubeObject): Found | undefined {
-    const verdict = judgeForPruning(this.pass.set, query, live);
-    return verdict && { ...verdict, query };
+    const verdict = judgeForPruning(this.run.set, query, live);
+    return verdict === undefined ? undefined : { ...verdict, query };
   }
 
   /** `isAlone`: nothing else is deleted in this pass. */
   private async pruneStage(stage: readonly Found[], isAlone: boolean): Promise<void> {
-    const { pass } = this;
+    const { run } = this;
     const results = new Map<Ref, ObjectResult>();
-    const verdicts = await mapLimited(stage, pass.concurrency, async (found) => {
+    const verdicts = await mapLimited(stage, run.concurrency, async (found) => {
       const { ref, query } = found;
       const verdict = await this.carryOut(found).catch((error: unknown) => {
         results.set(ref, this.failed(query, ref, error));
       });
       if (verdict?.outcome === "delete") {
         const { target: _, ...report } = verdict.plan;
-        results.set(ref, pass.done({ ref, ...report }));
+        results.set(ref, run.done({ ref, ...report }));
       }
       return verdict ? [{ ...verdict, ref }] : [];
     });
@@ -151,15 +151,14 @@ export class Pruning {
       if (verdict.outcome === "keep") {
         this.warnings.push(verdict.warning);
         if (verdict.release === undefined) this.inUse.add(locationKey(query));
-      } else if (pass.waits) going.set(ref, query);
+      } else if (run.waits) going.set(ref, query);
       else if (foreignFinalizersOf(live).length > 0) {
         this.inUse.add(locationKey(query));
-        if (verdict.outcome === "delete" && !isAlone && !pass.wait) this.warnings.push(finalizerWarning(ref, live));
+        if (verdict.outcome === "delete" && !isAlone && !run.wait) this.warnings.push(finalizerWarning(ref, live));
       }
     }
 
-    const failures =
-      going.size > 0 ? await awaitGone(pass.client, [...going.keys()], pass.timing, pass.onReadiness) : [];
+    const failures = going.size > 0 ? await awaitGone(run.client, [...going.keys()], run.timing, run.onReadiness) : [];
     for (const {
       subject: { ref },
       error,
@@ -172,7 +171,7 @@ export class Pruning {
   /** Gives the verdict that was carried out. An object that changed after we looked is judged again. */
   private carryOut(found: Found): Promise<Found | undefined> {
     const { client } = this;
-    const { set, dryRun, signal, logger } = this.pass;
+    const { set, dryRun, signal, logger } = this.run;
     return retryOnConflict(async (lostRace) => {
       const verdict = lostRace ? await this.judgeAgain(found) : found;
       if (verdict === undefined || dryRun) return verdict;
@@ -201,7 +200,7 @@ export class Pruning {
     const live = items.find(
       ({ metadata }) => metadata.name === ref.name && (metadata.namespace ?? ref.namespace) === ref.namespace,
     );
-    return live && this.judge(query, live);
+    return live === undefined ? undefined : this.judge(query, live);
   }
 }
 

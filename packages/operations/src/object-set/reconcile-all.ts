@@ -5,7 +5,7 @@ import type { Client, Deleter, Lister } from "../port/ports.js";
 import type { MaybeReconciled } from "../reconcile/reconcile.js";
 import type { Host } from "../reconcile/subject.js";
 import { applyMembers } from "./apply.js";
-import { type ReconcileAllOptions, startPass } from "./pass.js";
+import { type ReconcileAllOptions, startRun } from "./set-run.js";
 import { Pruning } from "./prune.js";
 import { StoredInventory } from "./stored-inventory.js";
 
@@ -56,18 +56,17 @@ export async function reconcileAll(
 ): Promise<SetResult> {
   const fieldManager = options?.fieldManager ?? client.fieldManager;
   const set = readSet(objects, { ...options, fieldManager, catalog: options?.catalog ?? hooksOf(client).catalog });
-  const pass = startPass(client, set, options, objects.length);
+  const run = startRun(client, set, options, objects.length);
   if (set.pruning && !(client.list && client.delete)) badOption("prune", "needs a client with list and delete");
-  pass.signal?.throwIfAborted();
-  const inventory =
-    set.identity && !set.pruneKinds ? new StoredInventory(client, set.identity, pass.signal) : undefined;
+  run.signal?.throwIfAborted();
+  const inventory = set.identity && !set.pruneKinds ? new StoredInventory(client, set.identity, run.signal) : undefined;
   await inventory?.load();
 
-  const { results, warnings } = await applyMembers(pass, inventory);
+  const { results, warnings } = await applyMembers(run, inventory);
   if (set.pruning === undefined) return summarizeSet(results, [], warnings);
   if (results.some(({ error }) => error)) return summarizeSet(results, [], [...warnings, PRUNING_SKIPPED]);
-  const pruning = new Pruning(pass, inventory, false);
-  await pruning.run(results);
+  const pruning = new Pruning(run, inventory, false);
+  await pruning.prune(results);
   if (pruning.warnings.length > 0 && options.owner)
     hooksOf(client).onWarnings?.(refOf(options.owner), pruning.warnings);
   return summarizeSet(results, pruning.pruned, [...warnings, ...pruning.warnings]);

@@ -31,7 +31,8 @@ export class StoredInventory {
   /** Always past any cache: an old copy could list a kind that is no longer listed, and its objects would leak. */
   async load(): Promise<void> {
     const stored = await readObject(this.client, this.ref, { fresh: true, signal: this.signal });
-    this.stored = stored && { ...stored, apiVersion: this.ref.apiVersion, kind: this.ref.kind };
+    this.stored =
+      stored === undefined ? undefined : { ...stored, apiVersion: this.ref.apiVersion, kind: this.ref.kind };
     readInventory(this.stored);
   }
 

@@ -41,7 +41,7 @@ export type ReconcileAllOptions = PlanAllOptions &
   };
 
 /** What the steps of one `reconcileAll` share. */
-export type Pass = Pick<ReconcileAllOptions, "dryRun" | "check" | "wait" | "signal" | "logger" | "onReadiness"> & {
+export type SetRun = Pick<ReconcileAllOptions, "dryRun" | "check" | "wait" | "signal" | "logger" | "onReadiness"> & {
   readonly client: Host & Partial<Watcher>;
   readonly set: ObjectSet;
   readonly clock: Clock;
@@ -57,8 +57,13 @@ export type Pass = Pick<ReconcileAllOptions, "dryRun" | "check" | "wait" | "sign
   failure(subject: { ref: Ref; index?: number }, thrown: unknown): ObjectResult;
 };
 
-export function startPass(client: Pass["client"], set: ObjectSet, options: ReconcileAllOptions, total: number): Pass {
-  checkPassOptions(client, options);
+export function startRun(
+  client: SetRun["client"],
+  set: ObjectSet,
+  options: ReconcileAllOptions,
+  total: number,
+): SetRun {
+  checkRunOptions(client, options);
   const { concurrency = 8, clock = clockOf(client), stopOnError = false, wait = false, timeoutMs = Infinity } = options;
   const { onProgress, onReadiness, dryRun, check, signal, logger } = options;
   const finished = new Set<number>();
@@ -90,7 +95,7 @@ export function startPass(client: Pass["client"], set: ObjectSet, options: Recon
   };
 }
 
-function checkPassOptions(client: Host, options: ReconcileAllOptions): void {
+function checkRunOptions(client: Host, options: ReconcileAllOptions): void {
   const { concurrency = 8, timeoutMs = Infinity } = options;
   if (!(Number.isInteger(concurrency) && concurrency >= 1) && concurrency !== Infinity) {
     badOption("concurrency", "must be a whole number, 1 or more");

@@ -1,7 +1,16 @@
-import { dnsLabelProblem, getOwn, type KubeObject, type OwnerReference, type Ref } from "@deploywright/model";
+import {
+  describeInput,
+  dnsLabelProblem,
+  getOwn,
+  type KubeObject,
+  type ObjectInput,
+  type OwnerReference,
+  type Ref,
+  refOf,
+} from "@deploywright/model";
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils";
-import { identify } from "../plan/identity.js";
+import { controllerReference } from "../plan/identity.js";
 import { badOption, DEFAULT_FIELD_MANAGER, type PlanOptions } from "../plan/options.js";
 import { isRecordKey, RECORD_PREFIX } from "../record/record.js";
 import { kindKey } from "./stages.js";
@@ -39,23 +48,27 @@ export function identifySet(name: string | undefined, options: PlanOptions): Set
     badOption("set", `must be at most ${LONGEST_NAME} lower-case letters, digits or '-', with no '-' at either end`);
   }
   const { fieldManager = DEFAULT_FIELD_MANAGER } = options;
-  // The set's namespace and owner are those of any object that states none, of a kind that needs none.
-  const { ref, owner: controller } = identify(
-    { apiVersion: "v1", kind: "Set", metadata: { name: name ?? "set" } },
-    options,
-  );
-  const owner = controller && {
-    apiVersion: controller.apiVersion,
-    kind: controller.kind,
-    name: controller.name,
-    uid: controller.uid,
-  };
-  const { namespace } = ref;
+  const owner = options.owner === undefined ? undefined : plainReference(options.owner);
+  const namespace = namespaceOfSet(options);
   const common = { owner, fieldManager, namespace, exclusive: options.mode === "exclusive" };
   // Two controllers may each keep objects for one owner.
   if (name === undefined) return { ...common, id: digest(owner?.uid, fieldManager), label: undefined };
   const id = setId(name, namespace, owner?.uid);
   return { ...common, id, label: SET_LABEL_PREFIX + id };
+}
+
+function plainReference(owner: ObjectInput): OwnerReference {
+  const { apiVersion, kind, name, uid } = controllerReference(owner);
+  return { apiVersion, kind, name, uid };
+}
+
+function namespaceOfSet({ namespace, owner }: PlanOptions): string | undefined {
+  const ofOwner = (owner === undefined ? undefined : refOf(owner).namespace) || undefined;
+  if (!namespace) return ofOwner;
+  if (ofOwner !== undefined && ofOwner !== namespace)
+    badOption("namespace", `must be that of the owner, ${describeInput(owner)}`);
+  const problem = dnsLabelProblem(namespace);
+  return problem === undefined ? namespace : badOption("namespace", problem);
 }
 
 /** An object, whatever its version. */

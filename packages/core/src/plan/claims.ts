@@ -3,7 +3,7 @@ import { type JsonObject, nodeAt, type Path, type Schema, type StringMap, type W
 import { describes } from "../record/match.js";
 import { OurRecord, type Sides } from "../record/our-record.js";
 import { isLaterRecord, isRecordKey, readRecord, RECORD_PREFIX } from "../record/record.js";
-import { type Branch, lookUp, NO_DIGEST, type Tree } from "../record/tree.js";
+import { type Branch, NO_DIGEST, type Tree } from "../record/tree.js";
 import type { Applied } from "./take-over.js";
 
 export type Evidence = Sides & {
@@ -70,13 +70,13 @@ export class Claims {
   /** What another manager's record has for a path. */
   recordedBy(manager: string, path: Path): Tree | undefined {
     const tree = this.otherRecords.get(manager);
-    return tree === "unreadable" ? undefined : lookUp(tree, path)?.node;
+    return tree === undefined || tree === "unreadable" ? undefined : this.record.find(path, tree)?.node;
   }
 
   /** Whether another manager's record lists the path, or someone applies it server-side. */
   declaredByOthers(path: Path): boolean {
     for (const tree of this.otherRecords.values())
-      if (tree === "unreadable" || lookUp(tree, path)?.depth === path.length) return true;
+      if (tree === "unreadable" || this.record.find(path, tree)?.depth === path.length) return true;
     return this.applierOf(path) !== undefined;
   }
 
@@ -92,7 +92,7 @@ export class Claims {
   rivalAt(path: Path, live: unknown, schema: Schema): string | undefined {
     for (const [manager, tree] of this.otherRecords) {
       if (tree === "unreadable") continue;
-      const found = lookUp(tree, path);
+      const found = this.record.find(path, tree);
       if (found?.depth !== path.length) continue;
       if (found.node === NO_DIGEST || describes(found.node, live, schema, "live")) return manager;
     }

@@ -21,7 +21,7 @@ export function gapsOf({ path, after }: Difference, { intent, live }: Comparison
 /** Whether only fields that our schema lacks differ. The server probably drops them, or else it judges them. */
 export function concernsOnlyUnknown(difference: Difference, comparison: Comparison): boolean {
   const { gaps, explainAll } = gapsOf(difference, comparison);
-  return explainAll && gaps.every(({ isKnown }) => !isKnown) && (gaps.length > 0 || comparison.intent.kind.hasSchema);
+  return explainAll && gaps.every(({ isKnown }) => !isKnown);
 }
 
 /** Whether our last write declared at this path what is declared now. */
@@ -96,7 +96,7 @@ export const isDropWarning = (warning: string): boolean => warning.endsWith(DROP
 /** A field that our schema lacks has a warning already. */
 export function dropWarnings(drops: readonly Drop[]): string[] {
   return drops
-    .flatMap(({ gaps }) => gaps.filter(({ isKnown, isZero }) => isKnown && !isZero))
+    .flatMap(({ gaps }) => gaps.filter(({ isKnown, mayBeOmitted }) => isKnown && !mayBeOmitted))
     .slice(0, MOST_WARNINGS)
     .map(({ path }) => `${formatPath(path)} ${DROPPED}`);
 }

@@ -18,8 +18,8 @@ export type Gap = {
   readonly path: Path;
   /** Our schema has the field, or we have none. */
   readonly isKnown: boolean;
-  /** The value is a zero, which a server may leave out although it knows the field. */
-  readonly isZero: boolean;
+  /** It is a zero of a type that we do not know, which a server may leave out although it has the field. */
+  readonly mayBeOmitted: boolean;
 };
 
 export type Gaps = {
@@ -54,7 +54,8 @@ function gapAt(path: Path, wanted: unknown, parent: Schema): Gap | undefined {
   if (typeof name !== "string" || parent.type === "map") return undefined;
   const isKnown = knows(parent, name);
   if (isKnown && path.at(-2) === "metadata") return undefined;
-  return { path, isKnown, isZero: typeof wanted === "object" ? isEmpty(wanted ?? {}) : !wanted };
+  const isZero = typeof wanted === "object" ? isEmpty(wanted ?? {}) : !wanted;
+  return { path, isKnown, mayBeOmitted: isZero && fieldIn(parent, name) === undefined };
 }
 
 const knows = (schema: Schema, key: string): boolean =>
@@ -66,7 +67,7 @@ function collect(wanted: unknown, live: unknown, schema: Schema, path: Path, gap
   if (!isObject(wanted) || !isObject(live)) return equalBySchema(wanted, live, schema);
 
   let explainsAll = Object.keys(live).every(
-    (key) => Object.hasOwn(wanted, key) || live[key] === null || schema.type === "any" || !knows(schema, key),
+    (key) => Object.hasOwn(wanted, key) || live[key] === null || !knows(schema, key),
   );
   for (const [key, value] of Object.entries(wanted)) {
     const current = getOwn(live, key);

@@ -12,6 +12,7 @@ import {
   isLeft,
   type KubeObject,
   type LabelSelector,
+  toViolation,
   violationError,
 } from "@deploywright/model";
 import type { Intent } from "./intent.js";
@@ -39,7 +40,11 @@ export function immutableChange(
   if (isLeft(problem)) return violationError("Immutable", next, kind, violations, advice);
   if (problem.right !== undefined) {
     const message = `${describeRef(ref)}: spec.selector ${problem.right}.${advice}`;
-    return new DeploywrightError("Immutable", message, { code: 400, field: "spec.selector" });
+    return new DeploywrightError("Immutable", message, {
+      code: 400,
+      field: "spec.selector",
+      causes: violations.map((finding) => toViolation(finding, kind)),
+    });
   }
   return others.length > 0 ? violationError("Immutable", next, kind, others, advice) : undefined;
 }

@@ -190,8 +190,7 @@ class Walk {
     keys: readonly string[],
     place: number,
   ): boolean {
-    if (!declared.every(isObject)) return false;
-    const ids = declared.map((value) => itemId(value, keys, item));
+    const ids = declared.map((value) => itemId(value as JsonObject, keys, item));
     const ours = live.length > ids.length ? new Set(ids) : undefined;
     let unexplained = owned ? Object.keys(owned).length - Number("." in owned) : 0;
     let next = 0;

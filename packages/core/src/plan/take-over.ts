@@ -96,6 +96,11 @@ export class Applied {
     );
   }
 
+  /** Whether the annotation that a takeover goes by has the path, with whatever value. */
+  lists(path: Path): boolean {
+    return this.writers.length === 0 && this.tools.includes("kubectl") && this.appliedAt(path) !== undefined;
+  }
+
   /** Without managedFields, kubectl's annotation is the only witness. */
   private isAsLastApplied(path: Path, live: unknown, schema: Schema, isBlock: boolean): boolean {
     const applied = this.appliedAt(path);

@@ -118,9 +118,12 @@ function annotationsToSend({ accepted }: Assessment, comparison: Comparison): St
   if (!live.claims) return undefined;
   const annotations = Object.assign({}, live.parts.records);
   annotations[RECORD_PREFIX + intent.manager] = recordFor(intent, live.claims);
+  // Only a write of its own adds the other annotation, so that a cluster which refuses it blocks no change.
+  const key = ACCEPTED_PREFIX + intent.manager;
+  if (annotations[key] === undefined) return annotations;
   const acceptance = acceptanceOf(accepted, comparison);
-  if (acceptance !== undefined) annotations[ACCEPTED_PREFIX + intent.manager] = acceptance;
-  else if (ACCEPTED_PREFIX + intent.manager in annotations) delete annotations[ACCEPTED_PREFIX + intent.manager];
+  if (acceptance === undefined) delete annotations[key];
+  else annotations[key] = acceptance;
   return annotations;
 }
 

@@ -10,7 +10,7 @@ import {
   type Writer,
 } from "@deploywright/model";
 import { describes } from "../record/match.js";
-import { ADOPTED, lookUp } from "../record/tree.js";
+import { ADOPTED } from "../record/tree.js";
 import type { Claims } from "./claims.js";
 
 /**
@@ -62,7 +62,7 @@ function isRewritten(claims: Claims, path: Path, site: Site & { is: "declared" }
   const owners = claims.ownersOf(path);
   // A field that we leave out is in no one's entry, and admission adds no entry.
   if (owners.length === 0) return site.mayBeAbsent && claims.tracked;
-  const recorded = lookUp(claims.record.tree, path)?.node;
+  const recorded = claims.record.find(path)?.node;
   const agrees = (writer: Writer): boolean => writer.isUs || equal(claims.recordedBy(writer.manager, path), recorded);
   const sharer = owners.find(agrees);
   const node = sharer && claims.node(sharer, path);
@@ -119,6 +119,7 @@ export function authorAt(claims: Claims, path: Path): Verdict {
   const isWritten =
     writers.some((writer) => claims.node(writer, path) && !applied.wasDefaultedFor(writer, path)) ||
     claims.record.entryAt(path) !== undefined ||
+    applied.lists(path) ||
     claims.declaredByOthers(path);
   return isWritten ? "theirs" : "unclaimed";
 }

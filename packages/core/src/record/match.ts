@@ -74,11 +74,12 @@ function describesFields(node: Branch, value: JsonObject, schema: Schema, side: 
   for (const [key, part] of Object.entries(node)) {
     const actual = getOwn(value, key);
     if (describes(part, actual, childSchema(schema, key), side)) continue;
+    // What is left of a value of which the server dropped a field is still ours.
+    if (actual === undefined && side === "live") continue;
+    // The normal form leaves out a null, and the zero of a plain field, or has the default in its place.
     const field = fieldIn(schema, key);
-    if (actual !== undefined && !holdsDefault(field, value)) return false;
-    // The server leaves out a null, and the zero of a plain field.
     const isOmitted = part === digestOf(null, ANY) || (field?.zeroIsAbsent === true && isZeroNode(part));
-    if (!isOmitted || (schema.type === "any" && side === "declared")) return false;
+    if (!isOmitted || schema.type === "any" || (actual !== undefined && !holdsDefault(field, value))) return false;
   }
   // Without a schema, any field that was not sent may be a default.
   if (schema.type === "any" && side === "live") return true;

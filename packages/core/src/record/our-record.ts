@@ -1,8 +1,9 @@
 import { formatPath, type JsonObject, type Path, type Schema } from "@deploywright/model";
+import { hidesParts, lookUp } from "./look-up.js";
 import { describes, type Side } from "./match.js";
 import { partAt } from "./part.js";
 import { readHeader, readRecord } from "./record.js";
-import { type Branch, hidesParts, isCollapsed, lookUp, shapeOf, type Tree } from "./tree.js";
+import { type Branch, isCollapsed, shapeOf, type Tree } from "./tree.js";
 
 /** What a record says of a path that is no longer declared. */
 export type Entry =
@@ -43,9 +44,14 @@ export class OurRecord {
     return (this.parsed ??= { tree: readRecord(this.text) }).tree;
   }
 
+  /** The node at a path in our record, or in another's. */
+  find(path: Path, tree = this.tree): ReturnType<typeof lookUp> {
+    return lookUp(tree, path, { value: this.sides.live, schema: this.sides.schema });
+  }
+
   /** Whether this very value was declared at the path when the record was written. */
   lists(path: Path, declared: unknown, schema: Schema): boolean {
-    const found = this.sides.confidential ? undefined : lookUp(this.tree, path);
+    const found = this.sides.confidential ? undefined : this.find(path);
     if (!found) return false;
     return found.depth < path.length || isCollapsed(found.node)
       ? this.matchesWhole("declared", found.node, path.slice(0, found.depth))
@@ -54,7 +60,7 @@ export class OurRecord {
 
   entryAt(path: Path): Entry | undefined {
     if (this.hasSamePaths && !hidesParts(this.sides.tree, path)) return undefined;
-    const found = lookUp(this.tree, path);
+    const found = this.find(path);
     if (!found) return undefined;
     const { node, depth } = found;
     if (depth === path.length && !isCollapsed(node)) return { is: "listed", node };

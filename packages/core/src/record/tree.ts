@@ -1,15 +1,12 @@
 import {
   ANY,
   childSchema,
-  getOwn,
   groupItems,
   hashText,
   isObject,
-  type Path,
   type Schema,
   scramble,
   setOwn,
-  type Step,
   unkeyed,
   utf8Length,
   withDefaults,
@@ -82,12 +79,6 @@ export function shapeOf(tree: Tree, parent = 0): number {
   return sum;
 }
 
-/** Whether a path ends at, or leads into, something that {@link shapeOf} counts as one path, such as a list without a schema. */
-export function hidesParts(tree: Tree | undefined, path: Path): boolean {
-  for (const step of path) if (isBranch(tree)) tree = childOf(tree, step);
-  return tree !== undefined;
-}
-
 /** The bytes of a tree as JSON, or slightly more. It stops counting once past `enough`. */
 function sizeOf(tree: Tree, enough = Infinity): number {
   if (typeof tree === "string") return tree.length + 2;
@@ -123,26 +114,4 @@ export function shrink(tree: Tree, value: unknown, schema: Schema, budget: numbe
     setOwn(branch, key, shrunk);
   }
   return branch;
-}
-
-/** The node at a path, or the digest above it that stands for a whole value. `depth` is how many steps led there. */
-export function lookUp(tree: Tree | undefined, path: Path): { node: Tree; depth: number } | undefined {
-  let depth = 0;
-  for (; tree !== undefined && depth < path.length && typeof tree !== "string"; depth++)
-    tree = childOf(tree, path[depth] as Step);
-  return tree === undefined ? undefined : { node: tree, depth };
-}
-
-function childOf(tree: Tree, step: Step): Tree | undefined {
-  if (typeof step !== "object") return isBranch(tree) ? getOwn(tree, String(step)) : undefined;
-  if (!Array.isArray(tree)) return isBranch(tree) ? getOwn(tree, step.id) : undefined;
-  // A key field that the item left to the server's default was not recorded.
-  const digests = step.values.map((value) => digestOf(value, ANY));
-  const agreeing = (item: Tree): number => {
-    const recorded = step.keys.map((key) => (isBranch(item) ? getOwn(item, key) : undefined));
-    return recorded.every((digest, i) => digest === undefined || digest === digests[i])
-      ? recorded.filter(Boolean).length
-      : 0;
-  };
-  return tree.find((item) => agreeing(item) === step.keys.length) ?? tree.find((item) => agreeing(item) > 0);
 }

@@ -11,16 +11,23 @@ import {
   tryImmutable,
   withAcceptance,
 } from "@deploywright/core";
-import { attempt, DeploywrightError, hasReason, isEmpty, isLeft, type KubeObject, unwrap } from "@deploywright/model";
+import {
+  attempt,
+  DeploywrightError,
+  describeRef,
+  isEmpty,
+  isLeft,
+  type KubeObject,
+  unwrap,
+} from "@deploywright/model";
 import { readObject } from "../port/read.js";
+import { retryOnConflict } from "../port/retry.js";
 import { recall, remember } from "./memory.js";
 import { send, tryUpdate } from "./send.js";
 import type { Subject } from "./subject.js";
 
 /** What a reconcile did, and the object as it now is. */
 export type Outcome = Report & { object: KubeObject };
-
-const ACCEPTANCE_ATTEMPTS = 3;
 
 /** Whether the same request would be refused again. */
 const isRefusal = (error: unknown): boolean =>
@@ -90,23 +97,18 @@ export async function acceptAnswer(
 }
 
 /** The digests hold for any later version of the object, so a controller's write in between costs only a read. */
-async function storeAcceptance(
+function storeAcceptance(
   subject: Subject,
   answer: KubeObject,
   acceptance: NonNullable<Review["acceptance"]>,
 ): Promise<KubeObject> {
   const { client, ref, writing } = subject;
-  let stored = answer;
-  for (let attempts = 1; ; attempts++) {
-    try {
-      return await send(subject, "update", withAcceptance(stored, acceptance));
-    } catch (error) {
-      if (attempts === ACCEPTANCE_ATTEMPTS || !hasReason(error, "Conflict")) throw error;
-      const current = await readObject(client, ref, { fresh: true, signal: writing.signal });
-      if (!current || current.metadata.uid !== answer.metadata.uid) throw error;
-      stored = current;
-    }
-  }
+  return retryOnConflict(async (fresh) => {
+    const stored = fresh ? await readObject(client, ref, { fresh, signal: writing.signal }) : answer;
+    if (!stored || stored.metadata.uid !== answer.metadata.uid)
+      throw new DeploywrightError("NotFound", `${describeRef(ref)} was deleted after our write`);
+    return send(subject, "update", withAcceptance(stored, acceptance));
+  }, writing.signal);
 }
 
 /**

@@ -8,55 +8,15 @@ import { describeAdmission } from "../support/scenarios/admission.js";
 import { describeKinds } from "../support/scenarios/kinds.js";
 import { expectGoodNeighbour } from "../support/scenarios/neighbours.js";
 import { describeOwnership } from "../support/scenarios/ownership.js";
+import { describeServerWord } from "../support/scenarios/server-word.js";
+import { describeTakeOver } from "../support/scenarios/take-over.js";
 import { startWebhook } from "../support/webhook.js";
-
-const text = { type: "string" };
-const widgetSpec = {
-  size: { type: "integer", default: 1 },
-  colour: text,
-  notes: { type: "object", additionalProperties: text },
-  tls: { type: "object", properties: { secret: text, port: { type: "integer", default: 443 } } },
-  tags: { type: "array", items: text, "x-kubernetes-list-type": "set" },
-  rules: {
-    type: "array",
-    items: { type: "object", properties: { path: text, weight: { type: "integer", default: 100 } } },
-  },
-  ports: {
-    type: "array",
-    "x-kubernetes-list-type": "map",
-    "x-kubernetes-list-map-keys": ["port", "protocol"],
-    items: {
-      type: "object",
-      required: ["port"],
-      properties: { port: { type: "integer" }, protocol: { ...text, default: "TCP" }, name: text },
-    },
-  },
-};
-const widgets = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: "widgets.example.com" },
-  spec: {
-    group: "example.com",
-    scope: "Namespaced",
-    names: { plural: "widgets", kind: "Widget" },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        schema: {
-          openAPIV3Schema: { type: "object", properties: { spec: { type: "object", properties: widgetSpec } } },
-        },
-      },
-    ],
-  },
-};
+import { WIDGETS } from "../support/widgets.js";
 
 const host: any = {};
 let plane, webhook;
 beforeAll(async () => {
-  plane = await startControlPlane({ controllers: true, crds: [widgets] });
+  plane = await startControlPlane({ controllers: true, crds: [WIDGETS] });
   webhook = await startWebhook(
     plane,
     ["deployments", "jobs", "secrets"],
@@ -72,6 +32,8 @@ afterAll(async () => {
 describeOwnership(host);
 describeAdmission(host);
 describeKinds(host);
+describeServerWord(host);
+describeTakeOver(host);
 
 test.each([1, 2, 3, 4, 5, 6])("a good neighbour through random interleavings, seed %d", (seed) =>
   expectGoodNeighbour(host.client, seed),
@@ -212,7 +174,7 @@ describe("a custom resource with defaults", () => {
     expect(await converge(host.client, desired)).toMatchObject({ action: "update", overridden: [], object: { spec } });
   });
 
-  test("in exclusive mode a default costs a write without effect, which is reported", async () => {
+  test("in exclusive mode a default that we do not know is reported", async () => {
     const desired = widget(freshName(), { colour: "red" });
     const [first, second] = [
       await reconcile<any>(host.client, desired, { mode: "exclusive" }),
@@ -226,9 +188,9 @@ describe("a custom resource with defaults", () => {
 
   test("its definition rests too, with its x-kubernetes keys intact and a false that the server omits", async () => {
     const { object, overridden } = await converge(host.client, {
-      ...widgets,
-      spec: { ...widgets.spec, preserveUnknownFields: false },
+      ...WIDGETS,
+      spec: { ...WIDGETS.spec, preserveUnknownFields: false },
     });
-    expect([object.spec.versions, overridden]).toEqual([widgets.spec.versions, []]);
+    expect([object.spec.versions, overridden]).toEqual([WIDGETS.spec.versions, []]);
   });
 });

@@ -313,6 +313,14 @@ describe.each(["shared", "exclusive"])("ignore, in %s mode", (mode) => {
     expect(podOf(planned(next, live, options).body).containers[1].image).toBe("side:1");
   });
 
+  test("a path that matches nothing declared or live gets a warning", () => {
+    const secret = objectOf("v1", "Secret", "a", { stringData: { password: "a" } });
+    const live = stored(secret, { mode }, (object) => (object.data.token = "eA=="));
+    expect(
+      planned(secret, live, { mode, ignore: ["data.password", "data.token", "type", "data.pasword"] }).warnings,
+    ).toEqual(["The ignored path data.pasword matches nothing that is declared or live"]);
+  });
+
   test("a path that is misspelt gets a warning, and one that is malformed an error", () => {
     expect(planned(web(), undefined, { mode, ignore: ["spec.replica"] }).warnings).toEqual([
       expect.stringContaining("spec.replica is not a known field"),
@@ -378,6 +386,10 @@ describe("bad input", () => {
     { fieldManager: "a/b" },
     { ignore: "spec" },
     { owner: { kind: "A" } },
+    { takeOver: ["kubctl"] },
+    { takeOver: "helm" },
+    { adopt: "false" },
+    { catalog: {} },
   ])("a bad option: %j", (options) => {
     expect(refusal(web(), undefined, options)).toMatchObject({ reason: "Invalid", field: Object.keys(options)[0] });
   });
@@ -440,6 +452,14 @@ describe("what is safe to log", () => {
       expect(report.changes.map(({ path }) => path)).toContain("data.pass");
       expect(JSON.stringify(report) + formatPlan(report)).not.toMatch(LEAK);
     }
+  });
+
+  test("kubectl's copy of the manifest is hidden on any kind", () => {
+    const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+    const live = normalize(web({ metadata: { annotations: { [lastApplied]: "hunter2" } } }));
+    expect(planned(web(), live, { mode: "exclusive" }).changes).toEqual([
+      { path: `metadata.annotations["${lastApplied}"]`, before: "(hidden)" },
+    ]);
   });
 
   test("a Secret's record is the same whatever its values", () => {

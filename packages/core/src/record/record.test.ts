@@ -1,4 +1,4 @@
-import { unwrap } from "@deploywright/model";
+import { normalize, unwrap } from "@deploywright/model";
 import fc from "fast-check";
 import { deploymentOf, envOf, objectOf } from "../../../../test/support/objects.js";
 import { plan } from "../plan/plan.js";
@@ -67,4 +67,42 @@ test("past 16 KiB only the large subtree collapses, and an untouched one needs n
   });
   expect(unwrap(plan(map(5000), large)).action).toBe("none");
   expect(unwrap(plan(map(4999), large)).changes).toEqual([{ path: "data.key-4999", before: "v" }]);
+});
+
+describe("a record is read by its own shape", () => {
+  const KNOWN = "apps/v1";
+  const UNKNOWN = "example.com/v1";
+  const full = { ...envOf("A", "B"), resources: { limits: { cpu: 0.5, memory: "1Gi" } } };
+  const pod = {
+    tolerations: [{ key: "a", operator: "Exists" }],
+    volumes: [{ name: "v", downwardAPI: { items: [{ path: "p", fieldRef: { fieldPath: "metadata.name" } }] } }],
+  };
+  const web = (apiVersion, parts) => ({ ...deploymentOf("web", parts), apiVersion });
+  const storedBy = (apiVersion) =>
+    normalize({ ...created(web(apiVersion, { container: full, pod })), apiVersion: KNOWN });
+
+  test.each([
+    ["an item", { container: { ...full, ...envOf("A") }, pod }],
+    ["a keyed list", { container: { resources: full.resources }, pod }],
+    ["amounts", { container: envOf("A", "B"), pod }],
+    ["an unkeyed list, and an item with defaults", { container: full }],
+  ])("what was written without the schema loses %s", (_, parts) => {
+    const changesAfter = (writer) => unwrap(plan(web(KNOWN, parts), storedBy(writer))).changes;
+    expect(changesAfter(KNOWN).length).toBeGreaterThan(0);
+    expect(changesAfter(UNKNOWN)).toEqual(changesAfter(KNOWN));
+  });
+
+  test("what was written with the schema loses a keyed list and an amount without it", () => {
+    const parts = {
+      spec: { limits: { cpu: "1" } },
+      pod: { overhead: { cpu: "500m" }, hostAliases: [{ ip: "10.0.0.1" }] },
+    };
+    const live = { ...created(web(KNOWN, parts)), apiVersion: UNKNOWN };
+    const { changes } = unwrap(plan(web(UNKNOWN, {}), live));
+    expect(changes.map(({ path }) => path).sort()).toEqual([
+      "spec.limits",
+      "spec.template.spec.hostAliases",
+      "spec.template.spec.overhead",
+    ]);
+  });
 });

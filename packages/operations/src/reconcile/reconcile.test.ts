@@ -128,3 +128,22 @@ test("writes under the client's field manager unless told another, and stops whe
   await expect(reconcile(host, web2, { signal: AbortSignal.abort() })).rejects.toMatchObject({ name: "AbortError" });
   expect(host.calls).toEqual(["get", "create"]);
 });
+
+test.each([
+  ["create", undefined, web, {}],
+  ["update", web, web2, {}],
+  ["delete", web, web, { enabled: false }],
+])(
+  "no %s starts after an abort during the read, although the host ignores the signal",
+  async (_, first, desired, options) => {
+    const host = mapHost({ delete: jest.fn() });
+    if (first) await reconcile(host, first);
+    host.calls.length = 0;
+    const abort = new AbortController();
+    const get = (ref) => host.get(ref).finally(() => abort.abort());
+    await expect(reconcile({ ...host, get }, desired, { ...options, signal: abort.signal })).rejects.toMatchObject({
+      name: "AbortError",
+    });
+    expect([host.calls, host.delete.mock.calls]).toEqual([["get"], []]);
+  },
+);

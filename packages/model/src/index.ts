@@ -1,5 +1,4 @@
 // What the packages above may use. What users get is picked by hand in the `deploywright` package.
-export * from "./ambient.js";
 export * from "./catalog/built-in-kind.js";
 export * from "./catalog/catalog.js";
 export * from "./catalog/kind.js";

@@ -157,7 +157,17 @@ export function uniform<S extends Schema>(schema: S): S {
   } = schema as JsonObject;
   const { beforeDefaults, defaults, orBoolean, mirrors, oneOf, onlyWhen, essential, referenced } = (rules ??
     {}) as TypeRules;
-  const sameRules = { beforeDefaults, defaults, orBoolean, mirrors, oneOf, onlyWhen, essential, referenced };
+  const sameRules = {
+    beforeDefaults,
+    defaults,
+    orBoolean,
+    mirrors,
+    oneOf,
+    onlyWhen,
+    essential,
+    referenced,
+  } satisfies Record<keyof TypeRules, unknown>;
+  // A property that is added to a type above, and not here, is a compile error.
   return {
     type,
     item,
@@ -174,7 +184,7 @@ export function uniform<S extends Schema>(schema: S): S {
     open,
     rules: sameRules,
     custom,
-  } as unknown as S;
+  } satisfies Record<keyof ListSchema | keyof MapSchema | keyof StructSchema, unknown> as unknown as S;
 }
 
 export const ANY: Schema = /* @__PURE__ */ uniform({ type: "any" });

@@ -24,6 +24,7 @@ const texts = {
   "blank lines": () => thing(`data: |\n a${"\r".repeat(15 * MIB)} a`),
   "empty documents": () => "---\n".repeat(400_000),
   "dense JSON": () => `{"a": [${"{},".repeat(5 * MIB)}{}]}`,
+  "documents on one indented line": () => " ".repeat(8 * MIB) + '{"apiVersion": "v1", "kind": "A"}'.repeat(20_001),
   "a flood of faults": () => thing(`a: [${"@,".repeat(100_000)}]`),
 };
 

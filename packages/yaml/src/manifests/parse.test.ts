@@ -211,6 +211,7 @@ describe("limits", () => {
       "blank lines": expect.stringContaining("over 500000 lines"),
       "empty documents": expect.stringContaining("over 20000 documents"),
       "dense JSON": expect.stringContaining("too large for one syntax tree"),
+      "documents on one indented line": expect.stringContaining("over 20000 documents"),
       "a flood of faults": expect.stringContaining("cannot start with"),
     });
   });

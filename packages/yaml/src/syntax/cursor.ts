@@ -10,6 +10,7 @@ export const HASH = 35;
 export class Cursor {
   offset = 0;
   lineStart = 0;
+  private readonly margin = { lineStart: -1, spaces: 0, end: 0 };
 
   constructor(readonly text: string) {}
 
@@ -38,7 +39,7 @@ export class Cursor {
   }
 
   /** The end of the spaces that start there. */
-  afterSpaces(offset: number): number {
+  private afterSpaces(offset: number): number {
     while (this.text.charCodeAt(offset) === SPACE) offset++;
     return offset;
   }
@@ -50,11 +51,25 @@ export class Cursor {
     return offset;
   }
 
+  /**
+   * How many spaces a line starts with, and where its white space ends. Indentation is half of a CRD's text and is asked
+   * for several times, so the last answer is kept. The next call overwrites it.
+   */
+  marginOf(lineStart: number): { readonly spaces: number; readonly end: number } {
+    const { margin } = this;
+    if (margin.lineStart !== lineStart) {
+      margin.lineStart = lineStart;
+      margin.spaces = this.afterSpaces(lineStart) - lineStart;
+      margin.end = this.afterBlanks(lineStart + margin.spaces);
+    }
+    return margin;
+  }
+
   /** Moves past white space and comments. */
   skip(): void {
     const { text } = this;
     for (; this.offset < text.length; this.lineStart = ++this.offset) {
-      this.offset = this.afterBlanks(this.offset);
+      this.offset = this.offset === this.lineStart ? this.marginOf(this.offset).end : this.afterBlanks(this.offset);
       const code = text.charCodeAt(this.offset);
       if (code === HASH) this.offset = text.indexOf("\n", this.offset);
       else if (code !== NEWLINE) return;
@@ -63,8 +78,8 @@ export class Cursor {
 
   /** The spaces that the line starts with, if only white space stands before the cursor. Else -1. */
   indentation(): number {
-    const end = this.afterSpaces(this.lineStart);
-    return end === this.offset || this.afterBlanks(end) === this.offset ? end - this.lineStart : -1;
+    const { spaces, end } = this.marginOf(this.lineStart);
+    return end === this.offset ? spaces : -1;
   }
 
   /** Moves past what a sticky pattern matches here, within the line. */

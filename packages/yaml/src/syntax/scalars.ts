@@ -21,10 +21,10 @@ export function readPlain(cursor: Cursor, parent: number, inFlow: boolean): stri
     let breaks = 0;
     for (; text.charCodeAt(next) === NEWLINE; breaks++) {
       lineStart = next + 1;
-      next = cursor.afterBlanks(lineStart);
+      next = cursor.marginOf(lineStart).end;
     }
     if (breaks === 0 || next >= text.length || text.charCodeAt(next) === HASH) return value;
-    if ((!inFlow && cursor.afterSpaces(lineStart) - lineStart <= parent) || cursor.isMarkerAt(lineStart)) return value;
+    if ((!inFlow && cursor.marginOf(lineStart).spaces <= parent) || cursor.isMarkerAt(lineStart)) return value;
     if (endsPlain(cursor, next, inFlow)) return value;
     cursor.offset = next;
     cursor.lineStart = lineStart;
@@ -124,7 +124,7 @@ function readIndentedLines(cursor: Cursor, parent: number, indentation: number |
   let least = Math.max(parent + 1, 1);
   let start = cursor.offset + 1;
   while (start < text.length) {
-    const spaces = cursor.afterSpaces(start) - start;
+    const { spaces } = cursor.marginOf(start);
     const end = text.indexOf("\n", start + spaces);
     const isBlank = start + spaces === end;
     least = Math.max(least, spaces);

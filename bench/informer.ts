@@ -1,6 +1,10 @@
 // Our informer beside client-node's, each in its own process: a list of 5,000 Deployments, then a change to each.
+// The list is also set beside the least that it can cost: JSON.parse of the same pages.
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import { get } from "node:https";
+import { text } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
 import type { KubeObject } from "deploywright";
 import { createKubernetesClient } from "deploywright/kubernetes";
 import { createInformer } from "deploywright/runtime";
@@ -10,7 +14,7 @@ import { cpuTimer, forkSelf, liveHeapMb, median, nextMessage } from "./runtime/m
 
 const COUNT = 5000;
 const ROUNDS = 5;
-const CONTENDERS = ["ours", "client-node"];
+const CONTENDERS = ["ours", "client-node", "JSON.parse"];
 const namespace = "default";
 
 type Cost = { cpuMs: number; heapMb: number };
@@ -49,7 +53,33 @@ async function follow(contender: string, kubeconfig: string): Promise<void> {
   process.exit();
 }
 
-function print(phase: string, [ours, theirs]: Cost[]): void {
+/** Reports the cost of parsing the list's pages, and of keeping their items. Fetching them does not count. */
+async function parse(kubeconfig: string): Promise<void> {
+  const kubeConfig = new (await import("@kubernetes/client-node")).KubeConfig();
+  kubeConfig.loadFromFile(kubeconfig);
+  const options = {};
+  await kubeConfig.applyToHTTPSOptions(options);
+  const url = `${kubeConfig.getCurrentCluster()?.server}/apis/apps/v1/namespaces/${namespace}/deployments?limit=500`;
+  const pages: string[] = [];
+  for (
+    let token: string | undefined = "";
+    token !== undefined;
+    token = /"continue":"(.*?)"/.exec(pages.at(-1) ?? "")?.[1]
+  ) {
+    const [response] = await once(get(`${url}&continue=${encodeURIComponent(token)}`, options), "response");
+    pages.push(Buffer.from(await text(response)).toString());
+  }
+  const baseMb = liveHeapMb();
+  const cpuMs = cpuTimer();
+  const parsed = pages.map((page) => JSON.parse(page) as unknown);
+  await delay(200);
+  process.send?.({ cpuMs: cpuMs(), heapMb: liveHeapMb() - baseMb } satisfies Cost);
+  await once(process, "disconnect");
+  // Both stay in use until the heap has been measured.
+  process.exit(parsed.length - pages.length);
+}
+
+function print(phase: string, [ours, theirs]: (Cost | undefined)[]): void {
   if (ours === undefined || theirs === undefined) return;
   const line = (field: keyof Cost, unit: string): string =>
     `${ours[field].toFixed(0)} ${unit} beside ${theirs[field].toFixed(0)} ${unit}: ${(ours[field] / theirs[field]).toFixed(2)}x`;
@@ -71,10 +101,11 @@ async function main(): Promise<void> {
     const medianOf = (i: number, field: keyof Cost): number => median(lists.map((costs) => costs[i]?.[field] ?? NaN));
     const listed = CONTENDERS.map((_, i) => ({ cpuMs: medianOf(i, "cpuMs"), heapMb: medianOf(i, "heapMb") }));
     print(`Informer on ${COUNT} Deployments (medians; targets: 0.4x the heap, 0.6x the CPU)`, listed);
+    print("Beside JSON.parse of its pages (targets: 1x the heap, 2x the CPU)", [listed[0], listed[2]]);
 
-    const changed = Promise.all(children.map(nextMessage<Cost>));
+    const changed = Promise.all(children.slice(0, 2).map(nextMessage<Cost>));
     await inFlight(stored, (object) => plane.client.updateStatus({ ...object, status: { observedGeneration: 1 } }));
-    print("Then a watch event for each", await changed);
+    print("Then a watch event for each, beside client-node (target: 0.8x the CPU)", await changed);
     for (const child of children) child.disconnect();
   } finally {
     await plane.stop();
@@ -82,4 +113,5 @@ async function main(): Promise<void> {
 }
 
 const [contender, kubeconfig] = process.argv.slice(2);
-void (contender && kubeconfig ? follow(contender, kubeconfig) : main());
+if (contender === undefined || kubeconfig === undefined) void main();
+else void (contender === "JSON.parse" ? parse(kubeconfig) : follow(contender, kubeconfig));

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { parseJson } from "@deploywright/model";
+import { checkedController } from "@deploywright/operations";
 import type { Call } from "./call.js";
 import { cutShort } from "./exchange.js";
 import { TransportError } from "./transport-error.js";
@@ -51,7 +52,11 @@ async function unlessStalled<T>(call: Call, next: Promise<T>, silence: Silence):
       } catch (error) {
         if (!(error instanceof TransportError && error.facts.timedOut) || !silence.probe) throw error;
       }
-      const stop = new AbortController();
+      // The probe's requests ask the caller's signal too.
+      const stop = checkedController(() => {
+        call.askSignal();
+        call.throwIfInterrupted();
+      });
       call.limit(Infinity);
       const outcome = Promise.race([next.then(() => true), silence.probe(stop.signal)]);
       if (await call.race(outcome).finally(() => stop.abort())) continue;

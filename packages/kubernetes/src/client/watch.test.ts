@@ -129,6 +129,16 @@ describe("a silent request", () => {
     expect(health).toEqual(["connecting", "interrupted"]);
   });
 
+  test("is not probed once the caller's signal objects, as a leader's does after a pause", async () => {
+    const { stop, ticking, sent, outcome } = await watching(hangs);
+    await eventually(() => sent().length === 1);
+    stop.signal.throwIfAborted = () => {
+      throw new Error("the lease has run out");
+    };
+    await ticking(() => outcome() || sent().length > 1);
+    expect([outcome(), sent().length]).toEqual(["ended", 1]);
+  });
+
   test("throws Expired if the server has gone back behind it", async () => {
     const { probes, ticking, outcome, seen } = await watching(sends(line("ADDED", "150")));
     await eventually(() => seen.length === 1);

@@ -76,7 +76,9 @@ export function send(call: Call, address: Address, agent: http.Agent, request: R
   call.isWrite = request.isWrite;
   return call.wait((resolve, reject) => {
     const path = basePath + request.path;
-    const outgoing = (secure ? https : http).request({ host, port, path, method, headers, agent }, resolve);
+    // Without it a proxy's agent guesses, differently when it takes a connection back, and so never reuses one.
+    const protocol = secure ? "https:" : "http:";
+    const outgoing = (secure ? https : http).request({ protocol, host, port, path, method, headers, agent }, resolve);
     function leave(): void {
       // The last moment at which the request can be held back: the process may have been paused since it was asked for.
       call.askSignal();

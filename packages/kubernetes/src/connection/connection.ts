@@ -38,7 +38,10 @@ export class Connection {
     readonly logger: Logger,
     readonly timeoutMs: number,
   ) {
-    this.server = `the API server at ${credentials.address.display}`;
+    const { address, proxyUrl = "" } = credentials;
+    // Only the host, as the URL may hold a login.
+    const route = URL.canParse(proxyUrl) ? ` through the proxy at ${new URL(proxyUrl).host}` : "";
+    this.server = `the API server at ${address.display}${route}`;
   }
 
   /** Runs the steps of one call under one deadline. */

@@ -36,7 +36,7 @@ const TLS_SETTINGS = [
 export class Credentials {
   readonly address: Address;
   private readonly server: string;
-  private readonly proxyUrl: string | undefined;
+  readonly proxyUrl: string | undefined;
   private pending: LookUp | undefined;
   private pool: { tls: TlsSettings; agent: Agent } | undefined;
 

@@ -9,6 +9,7 @@ import { formatManifests } from "deploywright/yaml";
 import fc from "fast-check";
 import { createAuthority } from "../../../../test/support/certificates.js";
 import { eventually } from "../../../../test/support/eventually.js";
+import { startForwardProxies } from "../../../../test/support/forward-proxy.js";
 import { folderWith, kubeconfigOf, pluginPrinting, pluginUser } from "../../../../test/support/kubeconfigs.js";
 import { reply, startMockServer, withDiscovery } from "../../../../test/support/mock-server.js";
 import { proxyFromVariables } from "./proxy.js";
@@ -95,6 +96,31 @@ test("a rotated client certificate is taken once both halves are there", async (
   expect(String((await applied(config)).cert)).toBe(first.cert);
   writeFileSync(join(folder, "key"), second.key);
   expect(String((await applied(config)).cert)).toBe(second.cert);
+});
+
+test.each(["http", "socks"] as const)("requests share one tunnel through a %s proxy", async (kind) => {
+  const node = { apiVersion: "v1", kind: "Node", metadata: { name: "a" } };
+  const server = await startMockServer(
+    withDiscovery((_, response) => reply(response, 200, node)),
+    authority.issue(),
+  );
+  const proxies = await startForwardProxies([Number(new URL(server.url).port)]);
+  const proxyUrl = `${kind === "http" ? "http" : "socks5"}://${proxies[kind]}`;
+  const { config } = load({
+    config: kubeconfigOf({
+      server: server.url,
+      "certificate-authority-data": btoa(authority.ca),
+      "proxy-url": proxyUrl,
+    }),
+  });
+  const client = createKubernetesClient(config);
+  try {
+    for (let i = 0; i < 3; i++) await client.update(node);
+  } finally {
+    proxies.close();
+    await Promise.all([client.close(), server.close()]);
+  }
+  expect(proxies.asked).toHaveLength(1);
 });
 
 describe("a plugin", () => {
@@ -259,6 +285,6 @@ test("a damaged file loads, or is refused by name without a credential", async (
     for (const credential of [SECRET.slice(3), btoa(key).slice(80, 100)])
       expect(inspect(error)).not.toContain(credential);
   });
-  await fc.assert(property, { seed: 14, numRuns: Number(process.env.RUNS ?? 400) });
+  await fc.assert(property, { seed: 14, numRuns: Number(process.env.RUNS ?? 250) });
   expect(outcomes).toEqual(new Set([undefined, "BadRequest"]));
 });

@@ -86,6 +86,7 @@ function refusal({ status, text }: HttpReply, body: unknown, asked: Asked): Depl
 function refusalOfGateway(code: number, text: string, asked: Asked): DeploywrightError {
   const message = `HTTP ${code} ${redactSecret(text, asked.about).trim().slice(0, LONGEST_QUOTED_BODY)}`.trim();
   if (asked.isWrite && code >= 500) return unknownOutcome(message);
+  if (code === 407) return new DeploywrightError("Unauthorized", `${message}: the proxy wants another login`, { code });
   // Callers would take NotFound and AlreadyExists for facts about the object.
   if (code === 404 || code === 409) return new DeploywrightError("ServiceUnavailable", message);
   return new DeploywrightError(errorOfStatus({}, code, asked).reason, message, { code, retryable: code !== 413 });

@@ -4,6 +4,8 @@ import { createEtcdClient } from "deploywright/etcd";
 import { clientContract, type ControlPlane, startControlPlane } from "deploywright/testing";
 import { testRegistry } from "../support/registry-cases.js";
 
+const ports = ["delete", "updateStatus", "list", "watch", "patch", "dryRun"] as const;
+
 let plane: ControlPlane;
 let etcd: FullClient;
 
@@ -21,7 +23,7 @@ describe.each([
   ["etcd", () => etcd],
   ["kube-apiserver", () => plane.client],
 ])("%s", (_, clientOf) => {
-  test.each(clientContract())("$name", ({ run }) => expect(run(clientOf())).resolves.toBeUndefined());
+  test.each(clientContract({ ports }))("$name", ({ run }) => expect(run(clientOf())).resolves.toBeUndefined());
   describe("registry", () => {
     testRegistry(clientOf);
   });

@@ -80,7 +80,7 @@ function ownersOf(live: KubeObject, kind: Kind, { time, subresource, ignored }: 
 }
 
 function withManagedFields(object: KubeObject, managedFields: ManagedFieldsEntry[] | undefined): KubeObject {
-  const { managedFields: _, ...metadata } = object.metadata;
+  const { managedFields: _, ...metadata } = object.metadata ?? {};
   return { ...object, metadata: managedFields ? { ...metadata, managedFields } : metadata };
 }
 

@@ -27,8 +27,8 @@ export function appliedByKubectl(live: KubeObject, { schema }: Kind, manager: st
 export function withLastApplied(object: KubeObject, config: KubeObject, manager: string): KubeObject {
   const { [LAST_APPLIED]: earlier, ...annotations } = object.metadata.annotations ?? {};
   if (manager !== KUBECTL || !earlier) return object;
-  const { [LAST_APPLIED]: _, ...stated } = config.metadata.annotations ?? {};
-  const metadata = { ...config.metadata, annotations: config.metadata.annotations && stated };
+  const { [LAST_APPLIED]: _, ...stated } = config.metadata?.annotations ?? {};
+  const metadata = { ...config.metadata, annotations: config.metadata?.annotations ? stated : undefined };
   const updated = { ...annotations, [LAST_APPLIED]: `${JSON.stringify({ ...config, metadata }, sortKeys)}\n` };
   const size = Object.entries(updated).reduce((sum, [key, value]) => sum + key.length + value.length, 0);
   return { ...object, metadata: { ...object.metadata, annotations: size > ANNOTATIONS_LIMIT ? annotations : updated } };

@@ -4,6 +4,7 @@ import {
   fieldIn,
   fieldStep,
   formatStep,
+  getIn,
   hasItems,
   isObject,
   type JsonObject,
@@ -14,18 +15,17 @@ import {
   stepToItem,
 } from "@deploywright/model";
 
-/** Checks that the body of a server-side apply fits its kind's schema. Unlike other writes, it may hold no unknown field. */
+/** Checks that the body of a server-side apply fits its kind's schema. It may hold no unknown field, and may lack metadata. */
 export function readApplyConfig(body: JsonObject, { apiVersion, kind, schema }: Kind): KubeObject {
   if (body.apiVersion !== apiVersion || body.kind !== kind) {
     throw new DeploywrightError("BadRequest", `an apply must state apiVersion ${apiVersion} and kind ${kind}`);
   }
-  const config = { ...body, metadata: body.metadata ?? {} } as KubeObject;
-  if (config.metadata.managedFields != null) {
+  if (getIn(body, ["metadata", "managedFields"]) != null) {
     const field = "metadata.managedFields";
     throw new DeploywrightError("BadRequest", `${field} must be left out of an apply`, { field });
   }
-  check(config, schema, "");
-  return config;
+  check(body, schema, "");
+  return body as KubeObject;
 }
 
 function check(value: unknown, schema: Schema, path: string): void {

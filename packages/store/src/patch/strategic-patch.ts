@@ -6,14 +6,12 @@ import {
   getOwn,
   isObject,
   type JsonObject,
-  type ListSchema as TableList,
+  type ListSchema,
   quote,
   type Schema,
   setOwn,
 } from "@deploywright/model";
 import { withoutNullFields } from "./merge-patch.js";
-
-type ListSchema = TableList & { readonly mergeKey?: string | undefined; readonly patchMerge?: boolean | undefined };
 
 const PATCH = "$patch";
 const RETAIN_KEYS = "$retainKeys";
@@ -43,9 +41,7 @@ function mergeField(target: JsonObject, key: string, patch: unknown, parent: Sch
   const schema = childSchema(parent, key);
   let value: unknown;
   if (isObject(current) && isObject(patch)) {
-    value = (fieldIn(parent, key) as { patchReplace?: boolean } | undefined)?.patchReplace
-      ? patch
-      : strategicPatch(current, patch, schema);
+    value = fieldIn(parent, key)?.patchReplace ? patch : strategicPatch(current, patch, schema);
   } else if (Array.isArray(current) && Array.isArray(patch)) {
     value = isMerged(schema) ? mergeList(current, patch, schema).items : patch;
   } else if (patch !== null) value = withoutDirectives(withoutNullFields(patch));
@@ -53,8 +49,7 @@ function mergeField(target: JsonObject, key: string, patch: unknown, parent: Sch
   else setOwn(target, key, value);
 }
 
-const isMerged = (schema: Schema): schema is ListSchema =>
-  schema.type === "list" && (schema as ListSchema).patchMerge === true;
+const isMerged = (schema: Schema): schema is ListSchema => schema.type === "list" && schema.patchMerge === true;
 
 /** A value that has nothing to merge with. Whatever holds a `$patch` in it is dropped. */
 function withoutDirectives(value: unknown): unknown {

@@ -1,4 +1,13 @@
-import { clone, DeploywrightError, equal, type KubeObject, refOf, serverRulesOf } from "@deploywright/model";
+import {
+  clone,
+  DeploywrightError,
+  equal,
+  hasReason,
+  type KubeObject,
+  refOf,
+  schemalessKind,
+  serverRulesOf,
+} from "@deploywright/model";
 import type { Transaction } from "../backend/backend.js";
 import { objectKey } from "../backend/keys.js";
 import { authorize } from "../context/authorize.js";
@@ -18,11 +27,24 @@ import { isApply, produce, readBody } from "./produce.js";
 import { validate } from "./validate.js";
 import { assertOptions, authorOf, type Write } from "./write.js";
 
-/**
- * Every create, update and patch, of an object or a subresource, takes these steps once it has been authorized.
- * If another write comes first, they start again.
- */
+/** Carries out a create, update or patch that has been authorized, of an object or of a subresource. */
 export async function writeObject(store: Store, target: Target, request: WriteRequest): Promise<Answer> {
+  try {
+    return await runPipeline(store, target, request);
+  } catch (error) {
+    if (!hasReason(error, "BadRequest", "Invalid") || !(await isStuck(store, target, request))) throw error;
+    return runPipeline(store, { ...target, kind: schemalessKind(target.kind) }, request);
+  }
+}
+
+/** Whether it was stored before its kind's types were known, does not fit them, and waits for a write to let it go. */
+async function isStuck(store: Store, { subject, kind }: Target, { verb, subresource }: WriteRequest): Promise<boolean> {
+  const stored = store.isPrivate || verb === "create" || subresource ? undefined : await load(store, subject);
+  return stored?.metadata.deletionTimestamp !== undefined && decodedIfPossible(stored, kind) === stored;
+}
+
+/** Every write takes these steps. If another write comes first, they start again. */
+async function runPipeline(store: Store, target: Target, request: WriteRequest): Promise<Answer> {
   const { kind, subject } = target;
   const { subresource } = request;
   assertHasSubresource(target, subresource);
@@ -33,7 +55,7 @@ export async function writeObject(store: Store, target: Target, request: WriteRe
     if (target.unserved && stored?.apiVersion !== subject.apiVersion) throw target.unserved;
     if (!stored) await assertMayCreate(store, target, request);
     const current = stored && fromStorage(store, stored, kind);
-    const write: Write = { ...target, store, request, current, author: authorOf(store, request) };
+    const write: Write = { subject, kind, store, request, current, author: authorOf(store, request) };
     // An earlier release may have stored it without the defaults that are known today.
     const previous = current && !store.isPrivate && !kind.isCustom ? decodedIfPossible(current, kind) : current;
 

@@ -1,11 +1,21 @@
 import { describe, expect, test } from "@jest/globals";
-import { type Client, type FullClient, type KubeObject, type Ref, refOf } from "deploywright";
+import { type Client, type ClusterClient, type KubeObject, type Ref, refOf } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
+import { createTestCluster } from "../cluster/test-cluster.js";
 import { clientContract } from "./contract.js";
 
-describe("the memory client", () => {
-  const client = createMemoryClient();
-  test.each(clientContract())("$name", ({ run }) => expect(run(client)).resolves.toBeUndefined());
+const ports = ["delete", "updateStatus", "list", "watch", "patch", "dryRun"] as const;
+
+describe.each([
+  ["the memory client", createMemoryClient()],
+  ["a test cluster's client", createTestCluster().client],
+])("%s", (_, client) => {
+  test.each(clientContract({ ports }))("$name", ({ run }) => expect(run(client)).resolves.toBeUndefined());
+});
+
+test("a host without patch and dryRun passes the default cases", async () => {
+  const { patch: _patch, dryRun: _dryRun, ...host } = createMemoryClient();
+  for (const { run } of clientContract()) await expect(run(host)).resolves.toBeUndefined();
 });
 
 describe("a host that is only a Map", () => {
@@ -28,7 +38,7 @@ describe("a host that is only a Map", () => {
 
 const unconditional = (object: any) => ({ ...object, metadata: { ...object.metadata, resourceVersion: undefined } });
 
-test.each<[string, (real: FullClient) => object, string]>([
+test.each<[string, (real: ClusterClient) => object, string]>([
   [
     "ignores resourceVersion",
     (real) => ({ update: (object: any) => real.update(unconditional(object)) }),
@@ -52,16 +62,31 @@ test.each<[string, (real: FullClient) => object, string]>([
     (real) => ({ watch: (query: any, { resourceVersion }: any) => real.watch(query, { resourceVersion }) }),
     "an abort",
   ],
+  [
+    "writes in a dry run",
+    (real) => ({ dryRun: async (verb: "create", object: any) => ({ object: await real[verb](object), warnings: [] }) }),
+    "stores nothing",
+  ],
+  [
+    "always forces an apply",
+    (real) => ({ patch: (ref: Ref, body: any, options: any) => real.patch(ref, body, { ...options, force: true }) }),
+    "only by force",
+  ],
+  [
+    "sends every patch as a merge patch",
+    (real) => ({ patch: (ref: Ref, body: any) => real.patch(ref, body, { type: "merge" }) }),
+    "merges lists by key",
+  ],
 ])("a host that %s fails", async (_, breakIt, caseName) => {
   const real = createMemoryClient();
-  const { run } = clientContract({ timeoutMs: 300 }).find(({ name }) => name.includes(caseName))!;
+  const { run } = clientContract({ ports, timeoutMs: 300 }).find(({ name }) => name.includes(caseName))!;
   await expect(run({ ...real, ...breakIt(real) })).rejects.toMatchObject({ code: "ERR_ASSERTION" });
   await real.close();
 });
 
 test("the cases leave nothing behind", async () => {
   const client = createMemoryClient();
-  for (const { run } of clientContract()) await run(client);
+  for (const { run } of clientContract({ ports })) await run(client);
   for (const kind of ["ConfigMap", "Secret", "Service"])
     expect((await client.list({ apiVersion: "v1", kind })).items).toEqual([]);
 });

@@ -1,9 +1,11 @@
 const { paths } = require("./tsconfig.json").compilerOptions;
 
+// These are published as ES modules only.
+const ES_MODULES = "/(?:cel-js|arktype|arkregex|@ark)/";
+
 const common = {
-  transform: { "\\.ts$|cel-js/.*\\.js$": ["@swc/jest", { jsc: { target: "es2022" } }] },
-  // cel-js is published as ES modules only.
-  transformIgnorePatterns: ["/node_modules/(?!.*cel-js/)"],
+  transform: { [`\\.ts$|${ES_MODULES}.*\\.js$`]: ["@swc/jest", { jsc: { target: "es2022" } }] },
+  transformIgnorePatterns: [`/node_modules/(?!.*${ES_MODULES})`],
   moduleNameMapper: {
     ...Object.fromEntries(
       Object.entries(paths).map(([name, [file]]) => [

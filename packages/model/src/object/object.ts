@@ -63,17 +63,19 @@ export type ObjectInput = {
 } & (object | { readonly [field: string]: unknown });
 
 /** `T` as JSON carries it: times are strings, client-node's `_from` is `from`, and nothing is readonly. */
-export type Wire<T> = T extends Date
-  ? string
-  : T extends readonly (infer Item)[]
-    ? Wire<Item>[]
-    : T extends object
-      ? {
-          -readonly [Key in keyof T as Key extends `_${infer Name extends "from" | "default"}` ? Name : Key]: Wire<
-            T[Key]
-          >;
-        }
-      : T;
+export type Wire<T> = T extends string
+  ? T
+  : T extends Date
+    ? string
+    : T extends readonly (infer Item)[]
+      ? Wire<Item>[]
+      : T extends object
+        ? {
+            -readonly [Key in keyof T as Key extends `_${infer Name extends "from" | "default"}` ? Name : Key]: Wire<
+              T[Key]
+            >;
+          }
+        : T;
 
 /** `T` as a server returns it: wire JSON, with server metadata and a readable status. */
 export type Stored<T> = { -readonly [Key in keyof T as Exclude<Key, "metadata">]: Wire<T[Key]> } & {

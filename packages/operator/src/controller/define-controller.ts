@@ -1,0 +1,144 @@
+import type { PlanOptions, StatusInput } from "@deploywright/core";
+import {
+  DeploywrightError,
+  isObject,
+  type KubeObject,
+  type ObjectInput,
+  type Query,
+  type Typed,
+} from "@deploywright/model";
+import type {
+  ControllerOptions,
+  OwnedKind,
+  ReconcileContext,
+  Requeue,
+  RetryOptions,
+  WatchedKind,
+  WatchQuery,
+} from "@deploywright/runtime";
+
+/** An object that a resource should have, alone or with options of `plan`. A falsy one is left out. */
+export type Child =
+  | (ObjectInput & { readonly kind: string })
+  | ({ readonly object: ObjectInput; readonly kind?: undefined } & Omit<
+      PlanOptions,
+      "owner" | "catalog" | "fieldManager" | "sources"
+    >)
+  | { readonly apiVersion?: string | undefined; readonly kind?: string | undefined; readonly object?: undefined }
+  | false
+  | null
+  | undefined
+  | 0
+  | "";
+
+/** What a resource should have. */
+export type DesiredState<Status = StatusInput> = Requeue & {
+  /** Every child. One that exists and is not listed is deleted; without a list, all are left alone. */
+  readonly children?: readonly Child[] | undefined;
+  /**
+   * The status. A field of the kind's schema that it lacks is removed; without it, all stay. `conditions` merge by type.
+   * `observedGeneration` and `Ready` are set for you, and a `Ready` of your own that is not true comes first.
+   */
+  readonly status?: Status | undefined;
+};
+
+/** What may be written as a resource's status. */
+export type StatusOf<Resource> = Resource extends { readonly "~status"?: infer Status extends object }
+  ? Status
+  : StatusInput;
+
+/** The fields of `Given`, at any depth, that `Allowed` lacks. The compiler misses them in what a function returns. */
+export type UnknownFields<Allowed, Given> = unknown extends Allowed | Given
+  ? never
+  : Given extends readonly (infer Item)[]
+    ? UnknownFields<Extract<Allowed, readonly unknown[]>[number], Item>
+    : Given extends object
+      ? { [Key in keyof Given]-?: UnknownField<Allowed, Key, Exclude<Given[Key], undefined>> }[keyof Given]
+      : never;
+
+/** One step of {@link UnknownFields}. */
+export type UnknownField<Allowed, Key, Value> = [Value] extends [never]
+  ? never
+  : [Allowed extends unknown ? Key & keyof Allowed : never] extends [never]
+    ? Key
+    : UnknownFields<Allowed extends unknown ? Allowed[Key & keyof Allowed] : never, Value>;
+
+/** What a controller's functions are given beside the resource. */
+export type OperatorContext = ReconcileContext & {
+  /** The resource's children as they now are, from the cache. Each is your own copy. */
+  readonly observed: readonly KubeObject[];
+};
+
+/** One rule of a Role. */
+export type PolicyRule = {
+  readonly apiGroups?: readonly string[];
+  readonly resources?: readonly string[];
+  readonly resourceNames?: readonly string[];
+  readonly nonResourceURLs?: readonly string[];
+  readonly verbs: readonly string[];
+};
+
+/** A controller as plain data and functions, which a test can call. See {@link defineController}. */
+export type ControllerDefinition<
+  Resource = KubeObject,
+  Result = DesiredState<StatusOf<Resource>> | void,
+> = RetryOptions &
+  Pick<ControllerOptions<Resource>, "concurrency" | "indexes" | "resyncMs" | "timeoutMs"> & {
+    /** Its field manager, and its name in logs and metrics. Default: the kind, in lower case. */
+    readonly name?: string;
+    /** The resources: a defined kind, or any query. */
+    readonly for: WatchQuery<Resource> & Typed<Resource>;
+    /** Every kind of child. Keep a kind here until its last object is pruned. */
+    readonly owns?: readonly OwnedKind[];
+    /** Other objects that `reconcile` reads, rollout triggers included, and whom a change to one wakes. */
+    readonly watches?: readonly WatchedKind<Resource>[];
+    /** RBAC rules for calls that the functions make themselves. */
+    readonly permissions?: readonly PolicyRule[];
+    /** Whether it writes the resource's status. Default: true, unless the kind is built in. */
+    readonly ownsStatus?: boolean;
+    /** The name of its finalizer. Default: `<operator>.<group>/<controller>`. */
+    readonly finalizer?: string;
+    /** Says what a resource should have. It is not called once deletion has begun, or when only the status changed. */
+    reconcile(resource: Resource, context: OperatorContext): Result | Promise<Result>;
+    /**
+     * Cleans up outside the cluster. The resource stays until this has succeeded, so it may run more than once. To be
+     * called again, throw, or return `{ requeueAfterMs }`.
+     */
+    finalize?(resource: Resource, context: OperatorContext): unknown;
+  };
+
+/**
+ * Defines a controller by one function, from a resource to its children and status.
+ *
+ * Guarantees: children get the resource as their owner, and its namespace. An object of the same name that is not ours is
+ * never adopted. Nothing is pruned in a pass in which a child failed. A failure shows in the `Ready` condition and as an
+ * Event, and no change means no write.
+ *
+ * @example
+ * defineController({
+ *   for: Site,
+ *   owns: [{ apiVersion: "v1", kind: "ConfigMap" }],
+ *   reconcile: (site) => ({ children: [pageFor(site)], status: { url: urlOf(site) } }),
+ * });
+ */
+export function defineController<Resource = KubeObject, const Result extends DesiredState<StatusOf<Resource>> | void = DesiredState<StatusOf<Resource>> | void>(
+  definition: ControllerDefinition<Resource, Result> & {
+    readonly [Field in UnknownFields<{ status: StatusOf<Resource> }, Result extends { status?: infer Status } ? { status: Status } : never> & string as `status has no field ${Field}`]: never;
+  },
+): NoInfer<ControllerDefinition<Resource>>;
+export function defineController(definition: ControllerDefinition): ControllerDefinition {
+  const refuse = (field: string, problem: string): never => {
+    throw new DeploywrightError("Invalid", `defineController: ${field} ${problem}.`, { field });
+  };
+  const checkQuery = (query: Query | undefined, field: string): void => {
+    if (typeof query?.apiVersion !== "string" || typeof query.kind !== "string")
+      refuse(field, "must be a defined kind, or have an apiVersion and a kind");
+  };
+  if (!isObject(definition)) refuse("its argument", "must be an object");
+  checkQuery(definition.for, "for");
+  definition.owns?.forEach((query, index) => checkQuery(query, `owns[${index}]`));
+  definition.watches?.forEach((watch, index) => checkQuery(watch?.query, `watches[${index}].query`));
+  if (typeof definition.reconcile !== "function") refuse("reconcile", "must be a function");
+  if (!["function", "undefined"].includes(typeof definition.finalize)) refuse("finalize", "must be a function");
+  return definition;
+}

@@ -1,0 +1,227 @@
+import { afterEach, expect, test } from "@jest/globals";
+import { createMemoryClient } from "deploywright/memory";
+import { defineController, defineKind, defineOperator } from "deploywright/operator";
+import { buildDeployment, createTestCluster } from "deploywright/testing";
+import { z } from "zod";
+import { eventually } from "../../../../test/support/eventually.js";
+
+const names = { group: "example.com", version: "v1" };
+const Site = defineKind({
+  ...names,
+  kind: "Site",
+  spec: z.object({ pages: z.array(z.string()).default(["home"]), note: z.string().optional() }),
+  status: z.object({ note: z.string(), count: z.int(), tier: z.string().default("free") }),
+});
+const Region = defineKind({
+  ...names,
+  kind: "Region",
+  scope: "Cluster",
+  spec: z.object({ teams: z.array(z.string()) }),
+});
+const configMaps = { apiVersion: "v1", kind: "ConfigMap" };
+const deployments = { apiVersion: "apps/v1", kind: "Deployment" };
+const where = { namespace: "default", name: "site" };
+const page = (name, namespace?) => ({ ...configMaps, metadata: { name, namespace }, data: { text: name } });
+const pagesOf = ({ spec }) => ({
+  children: spec.pages.map((name) => page(name)),
+  status: { note: spec.note, count: spec.pages.length },
+});
+
+let cluster;
+afterEach(() => cluster?.close());
+
+async function start(definition, { objects = [Site.build(where, {})], namespaces = undefined, settles = true } = {}) {
+  const operator = defineOperator({
+    name: "sites",
+    controllers: [defineController({ for: Site, owns: [configMaps, deployments], ...definition })],
+  });
+  cluster = createTestCluster({ ...operator.serverOptions, objects });
+  const [controller] = operator.controllers({ client: cluster.client, namespaces });
+  cluster.run(controller);
+  await (settles ? cluster.settle() : cluster.advance(2000));
+  return controller;
+}
+const site = () => cluster.admin.get({ ...Site, ...where });
+const ready = async () => (await site()).status.conditions.find(({ type }) => type === "Ready");
+const namesOf = async (query) => (await cluster.admin.list(query)).items.map(({ metadata }) => metadata.name);
+const events = async () =>
+  (await cluster.admin.list({ apiVersion: "v1", kind: "Event" })).items.map(({ type, reason }) => `${type} ${reason}`);
+async function edit(spec) {
+  await cluster.admin.update({ ...(await site()), spec });
+  await cluster.settle();
+}
+
+test("children, pruning and status follow from the result, with no inventory", async () => {
+  await start({ reconcile: pagesOf });
+  await edit({ pages: ["home", "shop"], note: "open" });
+  expect(await namesOf(configMaps)).toEqual(["home", "shop"]);
+  await edit({ pages: ["shop"] });
+  const { metadata, status } = await site();
+  expect((await cluster.admin.list(configMaps)).items).toMatchObject([
+    { metadata: { name: "shop", namespace: "default", ownerReferences: [{ uid: metadata.uid, controller: true }] } },
+  ]);
+  expect(status).toEqual({
+    count: 1,
+    tier: "free",
+    observedGeneration: 3,
+    conditions: [expect.objectContaining({ type: "Ready", status: "True", observedGeneration: 3 })],
+  });
+  expect([metadata.finalizers, await events()]).toEqual([undefined, ["Normal Ready"]]);
+});
+
+test("no change means no call at all", async () => {
+  const controller = await start({ reconcile: pagesOf, finalize() {} });
+  cluster.clearCalls();
+  controller.enqueue(where);
+  await cluster.settle();
+  expect(cluster.calls).toEqual([]);
+});
+
+test("a result without children or status leaves both alone, and observed has the children", async () => {
+  let observed;
+  await start({
+    reconcile: (resource, context) => (resource.spec.note ? void (observed = context.observed) : pagesOf(resource)),
+  });
+  await edit({ pages: [], note: "paused" });
+  expect([await namesOf(configMaps), (await site()).status.count]).toEqual([["home"], 1]);
+  expect(observed).toMatchObject([{ kind: "ConfigMap", data: { text: "home" } }]);
+  await edit({ pages: [] });
+  expect(await namesOf(configMaps)).toEqual([]);
+});
+
+test("Ready follows the children", async () => {
+  await start({ reconcile: ({ spec }) => ({ children: [buildDeployment("web", { image: spec.note ?? "web:1" })] }) });
+  expect(await ready()).toMatchObject({ status: "True" });
+  cluster.setPodBehavior({ image: "web:2" }, "crashLoop");
+  await edit({ note: "web:2" });
+  expect(await ready()).toMatchObject({ status: "False", message: expect.stringMatching(/^Deployment web: /) });
+  await cluster.advance(700_000);
+  expect([(await ready()).reason, await events()]).toEqual([
+    "ChildFailed",
+    expect.arrayContaining(["Warning ChildFailed"]),
+  ]);
+});
+
+test("a Ready of the user's own that is false comes first", async () => {
+  await start({
+    reconcile: () => ({ children: [], status: { conditions: [{ type: "Ready", status: false, reason: "Seeding" }] } }),
+  });
+  expect(await ready()).toMatchObject({ status: "False", reason: "Seeding" });
+});
+
+test.each([
+  ["a throw", () => Promise.reject(new Error("no quota")), "ReconcileFailed", /no quota/],
+  [
+    "a child of another kind",
+    () => ({ children: [{ ...page("a"), kind: "Secret" }] }),
+    "Invalid",
+    /Add .*"Secret"} to owns/,
+  ],
+  ["a misspelt result", () => ({ childern: [] }), "Invalid", /childern/],
+  ["a child that is none", () => ({ children: [[page("a")]] }), "Invalid", /children\[0\]/],
+  ["an invalid child", () => ({ children: [page("Not A Name")] }), "Invalid", /metadata\.name/],
+  [
+    "a status that the CRD refuses",
+    () => ({ status: { conditions: [{ type: "A", status: true, reason: "two words" }] } }),
+    "Invalid",
+    /reason/,
+  ],
+])("%s shows in Ready and as an Event, and nothing is pruned", async (_, failing, reason, message) => {
+  await start({ reconcile: (resource) => (resource.spec.note ? failing() : pagesOf(resource)) });
+  await cluster.admin.update({ ...(await site()), spec: { note: "fail" } });
+  await cluster.advance(2000);
+  expect(await ready()).toMatchObject({
+    status: "False",
+    reason,
+    message: expect.stringMatching(message),
+    observedGeneration: 2,
+  });
+  expect(await events()).toContain(`Warning ${reason}`);
+  expect([await namesOf(configMaps), (await site()).status.count]).toEqual([["home"], 1]);
+});
+
+test("a stranger's object is not adopted, the status is stored all the same, and it heals", async () => {
+  await start(
+    { reconcile: pagesOf },
+    { objects: [Site.build(where, {}), { ...page("home", "default"), data: { text: "theirs" } }], settles: false },
+  );
+  const ref = { ...configMaps, ...where, name: "home" };
+  expect([(await ready()).reason, (await site()).status.count, (await cluster.admin.get(ref)).data]).toEqual([
+    "NotOwned",
+    1,
+    { text: "theirs" },
+  ]);
+  await cluster.admin.delete(ref);
+  await cluster.advance(60_000);
+  expect([(await ready()).status, (await cluster.admin.get(ref)).data]).toEqual(["True", { text: "home" }]);
+});
+
+test("the finalizer comes before the first pass, and goes only after the cleanup", async () => {
+  const seen = [];
+  let outcome = () => Promise.reject(new Error("busy"));
+  await start({ reconcile: ({ metadata }) => void seen.push(metadata.finalizers), finalize: () => outcome() });
+  expect(seen[0]).toEqual(["sites.example.com/site"]);
+  await cluster.admin.delete({ ...Site, ...where });
+  seen.length = 0;
+  await cluster.advance(2000);
+  expect(await ready()).toMatchObject({ reason: "FinalizeFailed", message: "busy" });
+  outcome = async () => ({ requeueAfterMs: 1000 });
+  await cluster.advance(60_000);
+  expect(await site()).toBeDefined();
+  outcome = async () => true;
+  await cluster.advance(2000);
+  expect([await site(), seen]).toEqual([undefined, []]);
+});
+
+test("a finalizer that an earlier version left is released", async () => {
+  await start({ reconcile() {} }, { objects: [Site.build({ ...where, finalizers: ["sites.example.com/site"] }, {})] });
+  await cluster.admin.delete({ ...Site, ...where });
+  await cluster.settle();
+  expect(await site()).toBeUndefined();
+});
+
+test("only the namespaces that it is told of are served", async () => {
+  const objects = ["a", "b", "c"].map((namespace) => Site.build({ ...where, namespace }, {}));
+  await start({ reconcile: pagesOf }, { objects, namespaces: ["a", "c"] });
+  expect((await cluster.admin.list(configMaps)).items.map(({ metadata }) => metadata.namespace)).toEqual(["a", "c"]);
+  expect(cluster.calls.filter(({ namespace }) => namespace !== "a" && namespace !== "c")).toEqual([]);
+});
+
+test.each([[undefined], [["a", "b"]]])(
+  "a cluster-scoped resource owns and prunes children in the namespaces %j",
+  async (namespaces) => {
+    const reconcile = ({ spec }) => ({ children: spec.teams.map((team) => page("rules", team)) });
+    await start(
+      { for: Region, reconcile },
+      { objects: [Region.build({ name: "west" }, { teams: ["a", "b"] })], namespaces },
+    );
+    await cluster.admin.patch({ ...Region, name: "west" }, { spec: { teams: ["b"] } }, { type: "merge" });
+    await cluster.settle();
+    expect((await cluster.admin.list(configMaps)).items.map(({ metadata }) => metadata.namespace)).toEqual(["b"]);
+    expect(
+      cluster.calls.some(({ verb, kind, namespace }) => verb === "list" && kind === "ConfigMap" && !namespace),
+    ).toBe(!namespaces);
+  },
+);
+
+test("a built-in kind's status is not written", async () => {
+  await start(
+    { for: deployments, owns: [configMaps], reconcile: () => ({ children: [page("beside")] }) },
+    { objects: [buildDeployment("web")] },
+  );
+  expect(cluster.writes().map(({ verb, kind }) => `${verb} ${kind}`)).toEqual(["create ConfigMap"]);
+});
+
+test("run works on a client that knows nothing of the kind, with the schema's defaults", async () => {
+  const client = createMemoryClient();
+  await client.create({ ...Site, metadata: where });
+  const stop = new AbortController();
+  const running = defineOperator({
+    name: "sites",
+    controllers: [defineController({ for: Site, owns: [configMaps], reconcile: pagesOf })],
+  }).run(stop.signal, { client });
+  await eventually(async () => expect((await client.get({ ...Site, ...where })).status).toMatchObject({ count: 1 }));
+  stop.abort();
+  await running;
+  expect((await client.get({ ...Site, ...where })).spec).toBeUndefined();
+});

@@ -1,0 +1,187 @@
+import type { StatusInput } from "@deploywright/core";
+import { type Catalog, DeploywrightError, describeInput, type KubeObject, type Query } from "@deploywright/model";
+import { hooksOf, reconcileAll } from "@deploywright/operations";
+import {
+  isSameKind,
+  type ReconcileContext,
+  removeFinalizer,
+  type Requeue,
+  setStatus,
+  withFinalizer,
+} from "@deploywright/runtime";
+import { fillDefaults } from "../schema/openapi.js";
+import { type DeclaredChild, readChildren, readDesiredState } from "./children.js";
+import type { OperatorContext } from "./define-controller.js";
+import type { ControllerSettings } from "./settings.js";
+import { readyAfter, readyBy, type ReadyCondition, readyOf, statusToSet } from "./status.js";
+
+/** What all of a controller's passes share. */
+export type PassSettings = ControllerSettings & {
+  readonly catalog: Catalog;
+  /** The kinds of children, as they are watched. */
+  readonly owns: readonly Query[];
+  /** Hears what each pass declares, for the test kit. */
+  readonly onChildren?: ((owner: KubeObject, children: readonly DeclaredChild[]) => void) | undefined;
+};
+
+/** One pass over one resource: its finalizer, its children, then its status. */
+export async function runPass(
+  settings: PassSettings,
+  resource: KubeObject,
+  context: ReconcileContext,
+): Promise<Requeue | void> {
+  const { definition, finalizer, schema } = settings;
+  const { client } = context;
+  const isDeleting = resource.metadata.deletionTimestamp !== undefined;
+  // A cluster whose CRD is older than the operator does not add the newer defaults.
+  const withDefaults = (object: KubeObject): KubeObject => (schema ? fillDefaults(object, schema) : object);
+  const progress: Progress = {};
+  const apply = (current: KubeObject) => converge(settings, withDefaults(current), context, progress);
+  const cleanUp = async (current: KubeObject) =>
+    (await definition.finalize?.(withDefaults(current), contextFor(settings, current, context))) as Requeue | void;
+  // The user's function may change its copy.
+  const subject = { ...resource, metadata: { ...resource.metadata } };
+  try {
+    if (definition.finalize) return requeueOf(await withFinalizer(client, resource, finalizer, { apply, cleanUp }));
+    if (!isDeleting) return await apply(resource);
+    // An earlier version of the operator had a `finalize`.
+    if (resource.metadata.finalizers?.includes(finalizer)) await removeFinalizer(client, resource, finalizer);
+  } catch (error) {
+    const wasAskedToStop =
+      context.signal.aborted && (context.signal.reason as { reason?: string })?.reason !== "Timeout";
+    if (!wasAskedToStop)
+      await showFailure(
+        settings,
+        subject,
+        context,
+        readyAfter(error, isDeleting ? "FinalizeFailed" : "ReconcileFailed"),
+        progress,
+      );
+    throw error;
+  }
+}
+
+/** What a pass had learnt when it failed, and is still worth storing. */
+type Progress = { status?: StatusInput | undefined };
+
+const requeueOf = (result: Requeue | void): Requeue | void =>
+  result?.requeueAfterMs === undefined ? undefined : { requeueAfterMs: result.requeueAfterMs };
+
+async function converge(
+  settings: PassSettings,
+  resource: KubeObject,
+  context: ReconcileContext,
+  progress: Progress,
+): Promise<Requeue | void> {
+  const {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, uid, generation },
+  } = resource;
+  const owner = { apiVersion, kind, metadata: { name, namespace, uid, generation } };
+  const wasReady = readyOf(resource)?.status === "True";
+  const desired = readDesiredState(await settings.definition.reconcile(resource, contextFor(settings, owner, context)));
+  if (desired.status && !settings.ownsStatus)
+    throw new DeploywrightError(
+      "Invalid",
+      `reconcile returned a status for a ${kind}. Set ownsStatus to have it written.`,
+    );
+
+  progress.status = desired.status;
+  const children = desired.children
+    ? await reconcileChildren(settings, owner, readChildren(desired.children, settings.owns), context)
+    : childrenOf(settings, owner, context);
+  // If the server refuses this status, the failure must be written without it.
+  progress.status = undefined;
+  if (settings.ownsStatus) {
+    const stored = await writeStatus(settings, owner, context, desired.status, readyBy(children, context.clock.now()));
+    const ready = readyOf(stored);
+    if (ready?.status === "True" && !wasReady)
+      await context.recordEvent(owner, { reason: "Ready", message: ready.message || "It is ready" });
+    if (ready?.reason === "ChildFailed" && ready.reason !== readyOf(resource)?.reason)
+      await context.recordEvent(owner, { type: "Warning", reason: ready.reason, message: ready.message ?? "" });
+  }
+  return requeueOf(desired);
+}
+
+async function reconcileChildren(
+  settings: PassSettings,
+  owner: KubeObject,
+  declared: DeclaredChild[],
+  context: ReconcileContext,
+): Promise<KubeObject[]> {
+  const { owns, catalog } = settings;
+  const { client, logger, missingKinds = [] } = context;
+  const installed = owns.filter((query) => !missingKinds.some((missing) => isSameKind(missing, query)));
+  const children = declared.filter(({ object }) => {
+    const isInstalled = installed.some((query) => isSameKind(query, object));
+    if (!isInstalled) logger.warn({}, `${describeInput(object)} is left out: the cluster does not have its kind`);
+    return isInstalled;
+  });
+  settings.onChildren?.(owner, children);
+  const result = await reconcileAll(
+    client,
+    children.map(({ object }) => object),
+    {
+      owner,
+      catalog,
+      logger,
+      adopt: false,
+      prune: true,
+      pruneKinds: installed,
+      optionsFor: (_, index) => children[index]?.options,
+    },
+  );
+  if (!result.ok) throw result.error;
+  return result.results.flatMap((each) => (each.error || each.action === "delete" ? [] : (each.object ?? [])));
+}
+
+function writeStatus(
+  { schema }: PassSettings,
+  resource: KubeObject,
+  { client }: ReconcileContext,
+  status: StatusInput | undefined,
+  ready: ReadyCondition,
+) {
+  return setStatus(client, resource, statusToSet(resource, status, ready, schema?.properties?.status));
+}
+
+async function showFailure(
+  settings: PassSettings,
+  resource: KubeObject,
+  context: ReconcileContext,
+  ready: ReadyCondition,
+  progress: Progress,
+): Promise<void> {
+  await context.recordEvent(resource, { type: "Warning", reason: ready.reason, message: ready.message });
+  if (!settings.ownsStatus) return;
+  try {
+    await writeStatus(settings, resource, context, progress.status, ready);
+  } catch (err) {
+    // The first failure is the one to retry by.
+    context.logger.warn({ err }, "The failure could not be written to the status");
+  }
+}
+
+function childrenOf({ owns }: PassSettings, { metadata }: KubeObject, { client }: ReconcileContext): KubeObject[] {
+  return owns.flatMap((query) => hooksOf(client).peekControlled?.(query, metadata.uid as string) ?? []);
+}
+
+function contextFor(settings: PassSettings, owner: KubeObject, context: ReconcileContext): OperatorContext {
+  const { client, logger, clock, recordEvent, missingKinds } = context;
+  let observed: KubeObject[] | undefined;
+  // Most functions read neither of the two, and both cost something to make.
+  return {
+    client,
+    logger,
+    clock,
+    recordEvent,
+    missingKinds,
+    get signal() {
+      return context.signal;
+    },
+    get observed() {
+      return (observed ??= childrenOf(settings, owner, context));
+    },
+  };
+}

@@ -12,6 +12,7 @@ const ALL = [
   "scale",
   "store",
   "events",
+  "soak",
   "test-kit",
   "yaml",
   "import",

@@ -7,6 +7,7 @@ export { schemalessKind, schemalessRoot } from "./catalog/undeclared.js";
 export * from "./catalog/violations.js";
 export * from "./create-catalog.js";
 export * from "./error/error.js";
+export * from "./error/option.js";
 export * from "./error/printable.js";
 export * from "./error/result.js";
 export * from "./error/violation.js";

@@ -6,7 +6,15 @@ import {
   type KindName,
   servedKindIn,
 } from "@deploywright/model";
-import { type Clock, type Logger, onAbort, silentLogger, systemClock, type WatchEvent } from "@deploywright/operations";
+import {
+  type Clock,
+  linkSignals,
+  type Logger,
+  onAbort,
+  silentLogger,
+  systemClock,
+  type WatchEvent,
+} from "@deploywright/operations";
 import type { Backend } from "./backend/backend.js";
 import type { Hooks } from "./context/hooks.js";
 import { createRandom } from "./context/identity.js";
@@ -129,9 +137,8 @@ export function createApiServer(backend: Backend, options: StoreOptions = {}): A
   }
 
   async function* watch(request: WatchRequest): AsyncGenerator<WatchEvent> {
-    const ending = new AbortController();
+    const ending = linkSignals(request.signal, closing.signal);
     const { signal } = ending;
-    const forgets = [request.signal, closing.signal].map((source) => onAbort(source, () => ending.abort()));
     const currentStore = async (): Promise<Store> =>
       storeFor(servedIfBuiltIn(request) ?? (await served(signal)), { ...request, signal });
     try {
@@ -145,7 +152,7 @@ export function createApiServer(backend: Backend, options: StoreOptions = {}): A
       if (!signal.aborted) throw error;
     } finally {
       ending.abort();
-      for (const forget of forgets) forget();
+      ending.release();
     }
   }
 

@@ -25,5 +25,3 @@ export function attempt<A>(work: () => A): Result<A> {
     throw error;
   }
 }
-
-export * from "./option.js";

@@ -284,6 +284,7 @@ describe("`reconcile` on the controller's client", () => {
     const { client } = await cluster().laggingContext({ catalog: unwrap(createCatalog([crd])) });
     const part = make(PARTS, "p", { spec: { size: 0 } });
     await expect(reconcile(client, part)).rejects.toMatchObject({ field: "spec.size" });
+    expect((await reconcileAll(client, [part])).error).toMatchObject({ reason: "Invalid" });
   });
 });
 

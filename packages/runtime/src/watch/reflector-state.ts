@@ -62,7 +62,7 @@ export function step(state: ReflectorState, event: ReflectorEvent, now: number):
       if (phase.name !== "waiting") return state;
       return { ...state, phase: phase.next === "listing" ? { name: "listing", since: now } : watching(now) };
     case "delivered":
-      return afterProof({ ...state, failures: 0, refusals: 0 });
+      return isSteady(state) ? state : afterProof({ ...state, failures: 0, refusals: 0 });
     case "health":
       return afterHealth(state, event.health);
     case "doubted":
@@ -85,6 +85,12 @@ export function outageOf(state: ReflectorState, now: number): Outage | undefined
 export function delayOf({ failures, outage, progress }: ReflectorState): number {
   if (progress === "missing") return exponentialDelay(failures, LOOK_FOR_KIND);
   return failures <= 1 && outage === undefined ? 0 : exponentialDelay(failures, RECONNECT);
+}
+
+/** Whether more proof would change nothing, as with nearly every event. */
+function isSteady({ phase, progress, failures, outage }: ReflectorState): boolean {
+  const isClean = progress === "proven" && failures === 0 && outage === undefined;
+  return isClean && phase.name === "watching" && phase.word !== "connecting";
 }
 
 function afterHealth(state: ReflectorState, health: WatchHealth): ReflectorState {

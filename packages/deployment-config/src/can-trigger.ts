@@ -12,7 +12,7 @@ import {
   tagOf,
   unresolvedTags,
 } from "@deploywright/model";
-import { isSameTemplate } from "./template.js";
+import { isSameTemplate } from "./same-template.js";
 
 /** Whether a config's triggers call for a new version. */
 export type TriggerDecision = {

@@ -17,7 +17,7 @@ import {
 } from "@deploywright/model";
 import { withoutApplyRecords } from "../apply-records.js";
 import { deploymentOf, withoutUnknownOwners } from "../make-deployment.js";
-import { hasOverriddenImage } from "../new-version.js";
+import { hasOverriddenImage } from "../versions/new-version.js";
 import { validateDeploymentConfig } from "../read.js";
 import { notice, type Refusal, remove, type RolloutAction, type RolloutPlan, update } from "./action.js";
 import {

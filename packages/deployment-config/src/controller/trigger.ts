@@ -9,7 +9,7 @@ import {
   unwrap,
 } from "@deploywright/model";
 import { decodeDeploymentConfig } from "../decode.js";
-import { dueTriggers, hasOverriddenImage, withNextVersion } from "../new-version.js";
+import { dueTriggers, hasOverriddenImage, withNextVersion } from "../versions/new-version.js";
 import { copyConfig, validateDeploymentConfig } from "../read.js";
 import type { RolloutPlan } from "./action.js";
 import { historyOf, latestOf } from "./history.js";

@@ -13,9 +13,6 @@ export function podTemplateSchema(): StructSchema {
 }
 
 /** A pod template as the server would store it. Throws for a wrongly typed field. */
-export function normalizePodTemplate(
-  template: unknown,
-  options: Pick<ReadOptions, "dropUnknown" | "withoutDefaults"> = {},
-): PodTemplate {
+export function normalizePodTemplate(template: unknown, options: Pick<ReadOptions, "dropUnknown"> = {}): PodTemplate {
   return readOrExplain(template, podTemplateSchema(), options, "Invalid") as PodTemplate;
 }

@@ -12,9 +12,9 @@ import {
   type Result,
   unwrap,
 } from "@deploywright/model";
-import { decodeDeploymentConfig } from "./decode.js";
+import { decodeDeploymentConfig } from "../decode.js";
 import { withNextVersion } from "./new-version.js";
-import { copyConfig } from "./read.js";
+import { copyConfig } from "../read.js";
 
 /** Which version to go back to, and what to take from it. */
 export type RollbackOptions = {

@@ -17,9 +17,9 @@ import {
   triggeredImages,
   unresolvedTags,
 } from "@deploywright/model";
-import { canTrigger, type TriggerDecision } from "./can-trigger.js";
-import { withMovedImages } from "./images.js";
-import { copyConfig, withConfigDefaults } from "./read.js";
+import { canTrigger, type TriggerDecision } from "../can-trigger.js";
+import { withMovedImages } from "../images/resolve.js";
+import { copyConfig, withConfigDefaults } from "../read.js";
 
 /**
  * {@link canTrigger} as a server that fills in defaults would see it, so that spelling one out starts nothing.

@@ -7,7 +7,7 @@ import {
   imageTrigger,
   manifest,
   template,
-} from "../../../test/support/deployment-configs.js";
+} from "../../../../test/support/deployment-configs.js";
 
 const convert = (spec?: object, metadata?: object) =>
   unwrap(convertDeploymentConfig(deepFreeze(manifest(spec, metadata))));

@@ -8,7 +8,7 @@ import {
   imageTrigger,
   stream,
   template,
-} from "../../../test/support/deployment-configs.js";
+} from "../../../../test/support/deployment-configs.js";
 
 const imageOf = (config: any) => config.spec.template.spec.containers[0].image;
 const lastImages = (config: any) =>

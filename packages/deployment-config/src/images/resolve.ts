@@ -17,7 +17,7 @@ import {
   unresolvedTags,
 } from "@deploywright/model";
 import { IMAGE_STREAM, type ImageStream } from "./image-stream.js";
-import { copyConfig } from "./read.js";
+import { copyConfig } from "../read.js";
 
 /** How many of a tag's images a stream keeps. */
 const TAG_HISTORY = 20;

@@ -24,8 +24,8 @@ import {
   toWire,
   triggeredImages,
 } from "@deploywright/model";
-import { withoutApplyRecords } from "./apply-records.js";
-import { assertValidConfig, copyConfig, withConfigDefaults } from "./read.js";
+import { withoutApplyRecords } from "../apply-records.js";
+import { assertValidConfig, copyConfig, withConfigDefaults } from "../read.js";
 
 const TRIGGERS_ANNOTATION = "image.openshift.io/triggers";
 

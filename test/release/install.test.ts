@@ -98,19 +98,40 @@ describe("installed from npm pack", () => {
     expect(report).toMatchObject({ success: true, numPassedTests: 1 });
   });
 
+  /** A minified bundle of some exports: its size, and the files that are in it. */
+  async function bundleOf(names: string): Promise<{ bytes: number; files: string[] }> {
+    const stdin = { contents: `export { ${names} } from "deploywright";`, resolveDir: project };
+    const { metafile, outputFiles } = await build({
+      stdin,
+      bundle: true,
+      minify: true,
+      platform: "browser",
+      format: "esm",
+      metafile: true,
+      write: false,
+    });
+    const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
+    const files = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([file]) => file);
+    return { bytes: outputFiles[0]!.contents.length, files };
+  }
+
+  test("a bundle of canTrigger is at most 15 kB, and has no field table", async () => {
+    const { bytes, files } = await bundleOf("canTrigger");
+    expect(files.filter((file) => /can-trigger|table\.generated/.test(file))).toEqual([
+      expect.stringContaining("can-trigger"),
+    ]);
+    expect(bytes).toBeLessThanOrEqual(15_000);
+  });
+
+  test("a bundle of plan has each kind's rules, but not its server's, its readiness or its rollouts", async () => {
+    const { files } = await bundleOf("plan");
+    expect(files).toContainEqual(expect.stringContaining("kinds/service/kind.js"));
+    expect(files.filter((file) => /kinds\/.*\b(?:server|allocation|readiness|pods)\.js$/.test(file))).toEqual([]);
+  });
+
   test("CEL and RE2 are in a bundle of createCatalog, and not in one of plan, reconcile and validate", async () => {
     const heavyPartsOf = async (names: string): Promise<string[]> => {
-      const stdin = { contents: `export { ${names} } from "deploywright";`, resolveDir: project };
-      const { metafile } = await build({
-        stdin,
-        bundle: true,
-        platform: "node",
-        format: "esm",
-        metafile: true,
-        write: false,
-      });
-      const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
-      const files = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([file]) => file);
+      const { files } = await bundleOf(names);
       return [...new Set(files.flatMap((file) => /cel-js|re2js|\/cel\//.exec(file) ?? []))].sort();
     };
     expect(await heavyPartsOf("createCatalog")).toEqual(["/cel/", "cel-js", "re2js"]);

@@ -180,7 +180,7 @@ export class Pruning {
       }
       if (verdict.outcome !== "delete") return verdict;
       const { uid, resourceVersion, ...ref } = verdict.plan.target;
-      const wasThere = await deleteIfThere(client, ref, { uid, resourceVersion, signal });
+      const wasThere = await deleteIfThere(client, ref, { uid, resourceVersion, signal }, verdict.live);
       // A gateway's 404 can pass for the server's.
       if (!wasThere && (await this.judgeAgain(found))?.outcome === "delete") {
         throw new DeploywrightError(

@@ -1,6 +1,5 @@
-import { printable, type Ref } from "@deploywright/model";
+import { printable, type Readiness, type Ref } from "@deploywright/model";
 import type { Followed } from "../wait/follow.js";
-import type { Readiness } from "./of-workloads.js";
 
 /**
  * Hears an object's first readiness, and each that differs from the one before. `ready` counts the objects of this

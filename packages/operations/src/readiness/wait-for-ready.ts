@@ -6,6 +6,8 @@ import {
   hasReason,
   type KubeObject,
   type ObjectInput,
+  type Readiness,
+  readinessOf,
   type Ref,
   refOf,
 } from "@deploywright/model";
@@ -17,7 +19,6 @@ import { assertStillThere, expectationOf, whyStatusIsOld } from "../rollout/wait
 import { linkSignals, untilAborted } from "../time/abort.js";
 import { clockOf } from "../time/clock.js";
 import { follow, type Followed, type Timing, type WaitTiming } from "../wait/follow.js";
-import { type Readiness, readinessOf } from "./of-workloads.js";
 import { progressReporter, type ReadinessListener } from "./progress.js";
 
 /** Options of {@link waitForReady}. */
@@ -83,6 +84,7 @@ export async function awaitReady(
   timing: Timing,
   onProgress: ReadinessListener | undefined,
 ): Promise<{ object: KubeObject | undefined; error: unknown }[]> {
+  const { clock = clockOf(client) } = timing;
   const report = progressReporter(targets.length, onProgress);
   const subjects = targets.map(({ ref, known }): Followed & { object?: KubeObject } => {
     const expected = expectationOf(known);
@@ -98,7 +100,10 @@ export async function awaitReady(
         signal.throwIfAborted();
         expected.uid = object.metadata.uid;
         this.object = object;
-        const readiness = about(ref, lag ? { state: "progressing", message: lag } : readinessAt(ref, object));
+        const readiness = about(
+          ref,
+          lag ? { state: "progressing", message: lag } : readinessAt(ref, object, clock.now()),
+        );
         const isReady = report(this, readiness);
         if (readiness.state === "failed") throw new DeploywrightError("RolloutFailed", `${readiness.message}.`);
         return isReady;
@@ -114,12 +119,11 @@ export async function awaitReady(
 }
 
 /** A host may leave the kind out of what it returns. */
-const readinessAt = ({ apiVersion, kind }: Ref, object: KubeObject): Readiness =>
-  readinessOf({ ...object, apiVersion, kind });
+const readinessAt = ({ apiVersion, kind }: Ref, object: KubeObject, now?: number): Readiness =>
+  readinessOf({ ...object, apiVersion, kind }, { now });
 
 function about(ref: Ref, { state, message }: Readiness): Readiness {
-  const subject = describeRef(ref);
-  return { state, message: (message.startsWith(subject) ? message : `${subject}: ${message}`).replace(/\.$/, "") };
+  return { state, message: `${describeRef(ref)}: ${message.replace(/\.$/, "")}` };
 }
 
 const deletesItself = (object: unknown): boolean => getIn(object, ["spec", "ttlSecondsAfterFinished"]) != null;

@@ -15,16 +15,21 @@ const compile = (flags) =>
     stdio: "inherit",
   });
 
-const workspaceIndex = (root) => (name) =>
-  name.startsWith("@deploywright/") ? join(root, name.split("/")[1], "src/index.js") : undefined;
+/** Where an import of a workspace package leads, by that package's own `exports`. */
+const inWorkspace = (root) => (name) => {
+  const [scope, folder, subpath] = name.split("/");
+  if (scope !== "@deploywright") return undefined;
+  const { exports } = JSON.parse(readFileSync(`packages/${folder}/package.json`, "utf8"));
+  return join(root, folder, (exports[subpath ? `./${subpath}` : "."] ?? exports).replace(/ts$/, "js"));
+};
 
 rmSync("dist", { recursive: true, force: true });
 compile("--emitDeclarationOnly");
-rewriteImports("dist/types", workspaceIndex("dist/types"));
+rewriteImports("dist/types", inWorkspace("dist/types"));
 
 compile("--module esnext --moduleResolution bundler --declaration false --noCheck --removeComments --outDir dist/esm");
 writeFileSync("dist/esm/package.json", '{ "type": "module", "sideEffects": false }\n');
-rewriteImports("dist/esm", workspaceIndex("dist/esm"));
+rewriteImports("dist/esm", inWorkspace("dist/esm"));
 await bundleLibraries(manifest);
 
 await writeCommonJs(manifest);

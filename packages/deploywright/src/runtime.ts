@@ -55,4 +55,4 @@ export {
   createTriggerController,
   type DeploymentConfigControllerOptions,
   runDeploymentConfigControllers,
-} from "@deploywright/openshift";
+} from "@deploywright/openshift/controllers";

@@ -1,5 +1,5 @@
 // What the packages above may use. What users get is picked by hand in the `deploywright` package.
-export * from "./controllers/controllers.js";
+// The controllers need Node, so they are `@deploywright/openshift/controllers`, and the rest bundles for a browser.
 export * from "./operations/carry-out.js";
 export * from "./operations/commands.js";
 export * from "./operations/ensure-deployment.js";

@@ -1,11 +1,23 @@
 import type { PlanOptions } from "@deploywright/core";
-import { DeploywrightError, describeInput, isObject, type KubeObject, type Query } from "@deploywright/model";
+import {
+  DeploywrightError,
+  describeInput,
+  isObject,
+  type KubeObject,
+  matchesLabels,
+  parseLabelSelector,
+  type Query,
+  unwrap,
+} from "@deploywright/model";
 import { isSameKind } from "@deploywright/runtime";
 import type { Child, DesiredState } from "./define-controller.js";
 
 export type DeclaredChild = { readonly object: KubeObject; readonly options: PlanOptions };
 
 const FIELDS = ["children", "status", "requeueAfterMs"];
+
+const selects = ({ labelSelector }: Query, { metadata }: KubeObject): boolean =>
+  !labelSelector || matchesLabels(unwrap(parseLabelSelector(labelSelector)), metadata?.labels);
 
 const mistake = (message: string): DeploywrightError => new DeploywrightError("Invalid", message);
 
@@ -31,7 +43,9 @@ export function readChildren(children: readonly Child[], owns: readonly Query[])
     if (!object) return [];
     if (!isObject(object) || typeof object.kind !== "string" || typeof object.apiVersion !== "string")
       throw mistake(`children[${index}] must be an object with an apiVersion and a kind, or { object, ...options }`);
-    if (owns.some((query) => isSameKind(query, object))) return [{ object, options }];
+    const queries = owns.filter((query) => isSameKind(query, object));
+    if (queries.some((query) => selects(query, object))) return [{ object, options }];
+    if (queries.length > 0) throw mistake(`${describeInput(object)} lacks the labels that owns selects its kind by`);
     const entry = JSON.stringify({ apiVersion: object.apiVersion, kind: object.kind });
     throw mistake(`${describeInput(object)} is of a kind that the controller does not own. Add ${entry} to owns.`);
   });

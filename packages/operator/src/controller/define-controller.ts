@@ -121,9 +121,18 @@ export type ControllerDefinition<
  *   reconcile: (site) => ({ children: [pageFor(site)], status: { url: urlOf(site) } }),
  * });
  */
-export function defineController<Resource = KubeObject, const Result extends DesiredState<StatusOf<Resource>> | void = DesiredState<StatusOf<Resource>> | void>(
+export function defineController<
+  Resource = KubeObject,
+  const Result extends DesiredState<StatusOf<Resource>> | void = DesiredState<StatusOf<Resource>> | void,
+>(
   definition: ControllerDefinition<Resource, Result> & {
-    readonly [Field in UnknownFields<{ status: StatusOf<Resource> }, Result extends { status?: infer Status } ? { status: Status } : never> & string as `status has no field ${Field}`]: never;
+    readonly [
+      Field in UnknownFields<
+        { status: StatusOf<Resource> },
+        Result extends { status?: infer Status } ? { status: Status } : never
+      > &
+        string as `status has no field ${Field}`
+    ]: never;
   },
 ): NoInfer<ControllerDefinition<Resource>>;
 export function defineController(definition: ControllerDefinition): ControllerDefinition {

@@ -92,7 +92,7 @@ test("a result without children or status leaves both alone, and observed has th
 test("Ready follows the children", async () => {
   await start({ reconcile: ({ spec }) => ({ children: [buildDeployment("web", { image: spec.note ?? "web:1" })] }) });
   expect(await ready()).toMatchObject({ status: "True" });
-  cluster.setPodBehavior({ image: "web:2" }, "crashLoop");
+  cluster.setPodBehavior({ image: "web:2" }, "unready");
   await edit({ note: "web:2" });
   expect(await ready()).toMatchObject({ status: "False", message: expect.stringMatching(/^Deployment web: /) });
   await cluster.advance(700_000);
@@ -224,4 +224,9 @@ test("run works on a client that knows nothing of the kind, with the schema's de
   stop.abort();
   await running;
   expect((await client.get({ ...Site, ...where })).spec).toBeUndefined();
+});
+
+test("a child that its kind's selector would not find is refused", async () => {
+  await start({ owns: [{ ...configMaps, labelSelector: "app=site" }], reconcile: pagesOf }, { settles: false });
+  expect([(await ready()).message, await namesOf(configMaps)]).toEqual([expect.stringMatching(/lacks the labels/), []]);
 });

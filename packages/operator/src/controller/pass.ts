@@ -7,6 +7,7 @@ import {
   removeFinalizer,
   type Requeue,
   setStatus,
+  type WatchQuery,
   withFinalizer,
 } from "@deploywright/runtime";
 import { fillDefaults } from "../schema/openapi.js";
@@ -19,7 +20,7 @@ import { readyAfter, readyBy, type ReadyCondition, readyOf, statusToSet } from "
 export type PassSettings = ControllerSettings & {
   readonly catalog: Catalog;
   /** The kinds of children, as they are watched. */
-  readonly owns: readonly Query[];
+  readonly owns: readonly WatchQuery[];
   /** Hears what each pass declares, for the test kit. */
   readonly onChildren?: ((owner: KubeObject, children: readonly DeclaredChild[]) => void) | undefined;
 };
@@ -128,7 +129,7 @@ async function reconcileChildren(
       logger,
       adopt: false,
       prune: true,
-      pruneKinds: installed,
+      pruneKinds: placesOf(installed, owner),
       optionsFor: (_, index) => children[index]?.options,
     },
   );
@@ -163,8 +164,22 @@ async function showFailure(
   }
 }
 
-function childrenOf({ owns }: PassSettings, { metadata }: KubeObject, { client }: ReconcileContext): KubeObject[] {
-  return owns.flatMap((query) => hooksOf(client).peekControlled?.(query, metadata.uid as string) ?? []);
+/** Where an owner's children can be: in its namespace, or if it has none, in each that is watched. */
+function placesOf(owns: readonly WatchQuery[], { metadata }: KubeObject): Query[] {
+  return owns.flatMap(({ apiVersion, kind, labelSelector, namespace, namespaces = [namespace] }) =>
+    (metadata.namespace ? [metadata.namespace] : namespaces).map((each) => ({
+      apiVersion,
+      kind,
+      labelSelector,
+      namespace: each,
+    })),
+  );
+}
+
+function childrenOf({ owns }: PassSettings, owner: KubeObject, { client }: ReconcileContext): KubeObject[] {
+  return placesOf(owns, owner).flatMap(
+    (query) => hooksOf(client).peekControlled?.(query, owner.metadata.uid as string) ?? [],
+  );
 }
 
 function contextFor(settings: PassSettings, owner: KubeObject, context: ReconcileContext): OperatorContext {

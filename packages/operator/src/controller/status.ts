@@ -17,7 +17,9 @@ const MOST_NAMED = 3;
 
 /** `Ready`, by the children's readiness. */
 export function readyBy(children: readonly KubeObject[], now: number): ReadyCondition {
-  const unready = children.map((child) => ({ child, ...readinessOf(child, { now }) })).filter(({ state }) => state !== "ready");
+  const unready = children
+    .map((child) => ({ child, ...readinessOf(child, { now }) }))
+    .filter(({ state }) => state !== "ready");
   if (unready.length === 0) return { type: "Ready", status: true, reason: "Ready", message: "All children are ready" };
   const failed = unready.filter(({ state }) => state === "failed");
   const lines = (failed.length > 0 ? failed : unready)

@@ -17,6 +17,7 @@ import type { AnyKindOptions, CustomResource, KindOptions } from "./options.js";
 export type KindDetails = { readonly options: AnyKindOptions; readonly crd: Crd; readonly schema: OpenApiSchema };
 
 // Under a symbol, so that `{ ...Database, labelSelector }` keeps it and JSON does not.
+// It holds a function, so that a test's diff of such an object does not print the whole CRD.
 const DETAILS = Symbol("kind");
 
 /**
@@ -53,7 +54,7 @@ export type ResourceOf<Definition extends { readonly "~object"?: unknown }> = No
 
 /** The definition behind a query, if it was made from one. */
 export function detailsOf(query: Query): KindDetails | undefined {
-  return (query as { [DETAILS]?: KindDetails })[DETAILS];
+  return (query as { [DETAILS]?: () => KindDetails })[DETAILS]?.();
 }
 
 /**
@@ -80,7 +81,7 @@ export function defineKind(options: AnyKindOptions): KindDefinition {
   const crd = crdOf(options);
   unwrap(createCatalog([crd]));
   const details: KindDetails = { options, crd, schema: crd.spec.versions[0]?.schema.openAPIV3Schema as OpenApiSchema };
-  const query = { apiVersion: `${options.group}/${options.version}`, kind: options.kind, [DETAILS]: details };
+  const query = { apiVersion: `${options.group}/${options.version}`, kind: options.kind, [DETAILS]: () => details };
   return Object.freeze(Object.assign(new KindDefinition(), query));
 }
 

@@ -10,7 +10,10 @@ export type CustomResource<Spec, Status, Scope = "Namespaced"> = {
   spec: Spec;
   status?: Partial<Status> & { observedGeneration?: number; conditions?: Condition[] };
   /** Never set. It tells the compiler what `setStatus` and a controller may write. */
-  readonly "~status"?: DeepReadonly<Partial<Status>> & { observedGeneration?: number; conditions?: readonly ConditionInput[] };
+  readonly "~status"?: DeepReadonly<Partial<Status>> & {
+    observedGeneration?: number;
+    conditions?: readonly ConditionInput[];
+  };
 };
 
 /** `T`, which a literal with `as const` also fits. */

@@ -85,7 +85,7 @@ test("any way through the versions and back gives the same spec", () => {
 });
 
 test("an edit at an older version wins over what was kept, and a damaged annotation is ignored", () => {
-  const old = convert({ ...Disk, metadata, spec: { gigabytes: 1, encrypted: true, zone: "b" } }, "v1");
+  const old = convert({ ...at("v2"), metadata, spec: { gigabytes: 1, encrypted: true, zone: "b" } }, "v1");
   expect(convert({ ...old, spec: { megabytes: 4000 } }, "v2").spec).toEqual({ gigabytes: 4, encrypted: true });
   const damaged = { ...old, metadata: { ...metadata, annotations: { "conversion.deploywright/v2": "{" } } };
   expect(convert(damaged, "v2")).toEqual({

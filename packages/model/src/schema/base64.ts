@@ -1,5 +1,5 @@
 // Core may use neither Buffer nor btoa, and a dependency for thirty lines is not worth its import time.
-import { utf8ToBytes } from "@noble/hashes/utils";
+import { bytesToUtf8, utf8ToBytes } from "@noble/hashes/utils";
 
 const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const WELL_FORMED = /^[A-Za-z0-9+/]*={0,2}$/;
@@ -14,6 +14,18 @@ export function encodeBase64(text: string): string {
     groups.push(digit(0) + digit(1) + digit(2) + digit(3));
   }
   return groups.join("");
+}
+
+/** The text that base64 stands for, or undefined if it is not base64. */
+export function decodeBase64(input: string): string | undefined {
+  const text = canonicalBase64(input);
+  if (text === undefined) return undefined;
+  const digit = (index: number): number => ALPHABET.indexOf(text.charAt(index));
+  const bytes = new Uint8Array(decodedLength(text)).map((_, i) => {
+    const first = i + Math.floor(i / 3);
+    return ((digit(first) << 6) | digit(first + 1)) >> (4 - 2 * (i % 3));
+  });
+  return bytesToUtf8(bytes);
 }
 
 /** Base64 as the server would write it back (no line breaks, no stray final bits), or undefined if it refuses it. */

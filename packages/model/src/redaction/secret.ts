@@ -1,6 +1,7 @@
 import { DeploywrightError } from "../error/error.js";
 import { printable } from "../error/printable.js";
-import { isObject } from "./json.js";
+import { isObject } from "../object/json.js";
+import { decodeBase64, encodeBase64 } from "../schema/base64.js";
 
 /** What stands for a whole value in a report or a diff. */
 export const HIDDEN = "(hidden)";
@@ -21,7 +22,12 @@ export function redactSecret(text: string, object: unknown): string {
   if (!isObject(object) || !isSecret(object)) return text;
   const plain = valuesOf(object.stringData);
   const encoded = valuesOf(object.data);
-  const values = [...plain, ...plain.map(toBase64), ...encoded, ...encoded.map(fromBase64)];
+  const values = [
+    ...plain,
+    ...plain.map(encodeBase64),
+    ...encoded,
+    ...encoded.map((text) => decodeBase64(text) ?? text),
+  ];
   const spellings = values
     .flatMap((value) => [value, ...value.split("\n").map((line) => line.trim())])
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), escapeAsGo(value), printable(value)])
@@ -71,16 +77,4 @@ function escapeAsGo(text: string): string {
   return JSON.stringify(text)
     .slice(1, -1)
     .replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
-}
-
-function toBase64(text: string): string {
-  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
-}
-
-function fromBase64(text: string): string {
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(text), (character) => character.charCodeAt(0)));
-  } catch {
-    return text;
-  }
 }

@@ -18,3 +18,11 @@ test.each([
 test("leaves what is said of other kinds", () => {
   expect(redactSecret("got hunter2", { ...secret("hunter2"), kind: "ConfigMap" })).toBe("got hunter2");
 });
+
+test.each(["hunter2", "hunter22", "hunter222", "pässwörd 😀"])(
+  "hides %s when the Secret holds it in base64",
+  (value) => {
+    const data = { key: Buffer.from(value).toString("base64") };
+    expect(redactSecret(`got ${value}!`, { apiVersion: "v1", kind: "Secret", data })).toBe("got [redacted]!");
+  },
+);

@@ -1,7 +1,7 @@
 const { paths } = require("./tsconfig.json").compilerOptions;
 
 // These are published as ES modules only.
-const ES_MODULES = "/(?:cel-js|arktype|arkregex|@ark)/";
+const ES_MODULES = "(?:cel-js|arktype|arkregex|@ark)/";
 
 const common = {
   transform: { [`\\.ts$|${ES_MODULES}.*\\.js$`]: ["@swc/jest", { jsc: { target: "es2022" } }] },

@@ -67,10 +67,10 @@ importers:
         specifier: 3.1.2
         version: 3.1.2
       http-proxy-agent:
-        specifier: ^7.0.2
+        specifier: 7.0.2
         version: 7.0.2(supports-color@8.1.1)
       https-proxy-agent:
-        specifier: ^7.0.6
+        specifier: 7.0.6
         version: 7.0.6(supports-color@8.1.1)
       jest:
         specifier: 30.5.2
@@ -97,7 +97,7 @@ importers:
         specifier: 2.10.0
         version: 2.10.0
       socks-proxy-agent:
-        specifier: ^8.0.5
+        specifier: 8.0.5
         version: 8.0.5(supports-color@8.1.1)
       tinybench:
         specifier: 6.2.6

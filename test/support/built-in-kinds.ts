@@ -1,5 +1,4 @@
 // Holds `normalize` and `validate` to what kube-apiserver answered for one write of a built-in kind.
-import { isDeepStrictEqual } from "node:util";
 import { createCatalog, normalize, unwrap, validate } from "deploywright";
 
 export type Answer = {
@@ -48,8 +47,11 @@ export function disagreement({ object, previous, stored, immutable }: Answer): o
   if (violations.length > 0) return { wronglyRefused: violations };
   // The server ignores a change to the spec of this kind.
   if (previous && object.kind === "CertificateSigningRequest") return undefined;
-  const forms = { ours: comparable(normalize(object, { catalog })), theirs: comparable(stored) };
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(forms.ours)), JSON.parse(JSON.stringify(forms.theirs)))
-    ? undefined
-    : forms;
+  const differences = differing(comparable(normalize(object, { catalog })), comparable(stored), "");
+  return differences.length > 0 ? { differences } : undefined;
+}
+
+function differing(ours: any, theirs: any, at: string): object[] {
+  if (typeof ours !== "object" || typeof theirs !== "object") return ours === theirs ? [] : [{ at, ours, theirs }];
+  return Object.keys({ ...ours, ...theirs }).flatMap((key) => differing(ours[key], theirs[key], `${at}.${key}`));
 }

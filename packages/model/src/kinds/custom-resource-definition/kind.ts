@@ -1,6 +1,7 @@
 import { kindRules, STAGES } from "../../catalog/kind.js";
 import { checkDefinition } from "../../crd/definition.js";
 import { quote } from "../../error/printable.js";
+import { equal } from "../../object/equal.js";
 import type { Condition, KubeObject } from "../../object/object.js";
 import { type TypeRules, typeRules } from "../../schema/schema.js";
 import type { Check } from "../../validation/check.js";
@@ -45,7 +46,12 @@ export const customResourceDefinition = kindRules<Definition>({
     "apiextensions.CustomResourceDefinitionSpec.names": typeRules<Partial<Names>>({
       defaults: { singular: ({ kind }) => kind?.toLowerCase(), listKind: ({ kind }) => kind && `${kind}List` },
     }),
-    "apiextensions.CustomResourceConversion": { onlyWhen: { webhook: ({ strategy }) => strategy === "Webhook" } },
+    "apiextensions.CustomResourceConversion": {
+      beforeDefaults(conversion) {
+        if (equal(conversion.webhook, {})) delete conversion.webhook;
+      },
+      onlyWhen: { webhook: ({ strategy }) => strategy === "Webhook" },
+    },
     "apiextensions.WebhookClientConfig": CLIENT_CONFIG,
     "apiextensions.ServiceReference": SERVICE_REFERENCE,
     "apiextensions.JSONSchemaProps.additionalItems": SCHEMA_OR_BOOLEAN,

@@ -31,14 +31,13 @@ export const DEVICE_CLAIM_TYPES: RulesByType = {
 };
 
 /** Drops, in place, what the default feature gates turn off. */
-export function dropGatedRequests({ requests = [], constraints = [] }: DeviceClaim): void {
+export function dropGatedRequests({ requests = [] }: DeviceClaim): void {
   for (const request of requests.flatMap(({ exactly, firstAvailable = [] }) =>
     exactly ? [exactly] : firstAvailable,
   )) {
     delete request.tolerations;
     delete request.capacity;
   }
-  for (const constraint of constraints) delete constraint.distinctAttribute;
 }
 
 export function validateDeviceClaim({ requests, constraints, config }: DeviceClaim, check: Check): void {

@@ -1,7 +1,9 @@
 // Dynamic resource allocation.
 import { kindRules } from "../../catalog/kind.js";
-import type { JsonObject } from "../../object/json.js";
+import { clone, type JsonObject } from "../../object/json.js";
 import type { KubeObject, ObjectMeta } from "../../object/object.js";
+import type { Schema } from "../../schema/schema.js";
+import type { Check } from "../../validation/check.js";
 import { immutableAt } from "../../validation/immutable.js";
 import { validateAnnotations, validateLabels } from "../../validation/metadata.js";
 import { dnsSubdomainProblem, driverNameProblem } from "../../validation/names.js";
@@ -49,6 +51,18 @@ const GATED_DEVICE_FIELDS = [
 
 // Each `onCreate` here drops what the default feature gates turn off.
 
+const dropFromClaim = ({ spec }: { spec: ClaimSpec }): void => dropGatedRequests(spec.devices);
+const dropFromTemplate = ({ spec }: { spec: { spec: ClaimSpec } }): void => dropFromClaim(spec);
+
+/** The spec is immutable, but for what the server drops from it. */
+function keepSpec<T extends object>(dropGated: (object: T) => void) {
+  return (next: T, current: T, check: Check, schema: Schema): void => {
+    const copies = [clone(next), clone(current)] as const;
+    copies.forEach(dropGated);
+    immutableAt("spec")(...copies, check, schema);
+  };
+}
+
 export const deviceClass = kindRules<DeviceClass>({
   apiVersion: API_VERSION,
   kind: "DeviceClass",
@@ -68,9 +82,9 @@ export const resourceClaim = kindRules<KubeObject & { spec: ClaimSpec }>({
   apiVersion: API_VERSION,
   kind: "ResourceClaim",
   types: DEVICE_CLAIM_TYPES,
-  onCreate: ({ spec }) => dropGatedRequests(spec.devices),
+  onCreate: dropFromClaim,
   validate: ({ spec }, check) => validateDeviceClaim(spec.devices, check.at("spec", "devices")),
-  validateUpdate: immutableAt("spec"),
+  validateUpdate: keepSpec(dropFromClaim),
 });
 
 export const resourceClaimTemplate = kindRules<
@@ -79,7 +93,7 @@ export const resourceClaimTemplate = kindRules<
   apiVersion: API_VERSION,
   kind: "ResourceClaimTemplate",
   types: DEVICE_CLAIM_TYPES,
-  onCreate: ({ spec }) => dropGatedRequests(spec.spec.devices),
+  onCreate: dropFromTemplate,
 
   validate({ spec: { metadata, spec } }, check) {
     validateLabels(metadata.labels, check.at("spec", "metadata", "labels"));
@@ -87,7 +101,7 @@ export const resourceClaimTemplate = kindRules<
     validateDeviceClaim(spec.devices, check.at("spec", "spec", "devices"));
   },
 
-  validateUpdate: immutableAt("spec"),
+  validateUpdate: keepSpec(dropFromTemplate),
 });
 
 export const resourceSlice = kindRules<Slice>({
@@ -117,7 +131,9 @@ export const resourceSlice = kindRules<Slice>({
       .requiredText("name", spec.pool.name, (name) => name.split("/").map(dnsSubdomainProblem).find(Boolean));
     check.at("pool").atLeast("generation", spec.pool.generation, 0);
     check.at("pool").atLeast("resourceSliceCount", spec.pool.resourceSliceCount, 1);
-    if (NODE_CHOICES.filter((field) => spec[field]).length !== 1)
+    // A server that has not turned on the choice by device drops it.
+    const choices = NODE_CHOICES.filter((field) => spec[field] && field !== "perDeviceNodeSelection").length;
+    if (choices > 1 || (choices === 0 && !spec.perDeviceNodeSelection))
       check.missing(`must have exactly one of ${NODE_CHOICES.join(", ")}`);
     check.text("nodeName", spec.nodeName, dnsSubdomainProblem);
     validateNodeSelector(spec.nodeSelector, check.at("nodeSelector"));

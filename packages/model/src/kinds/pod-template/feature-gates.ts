@@ -1,5 +1,6 @@
 import type { ServerRules } from "../../catalog/server-rules.js";
 import { getIn, isObject } from "../../object/json.js";
+import { dropGatedSettings } from "./gated-fields.js";
 import { allContainers, type PodSpec } from "./pod.js";
 
 /** What the default feature gates do to the pod spec at `templatePath`: a server accepts image volumes, and drops them. */
@@ -17,7 +18,7 @@ export function podFeatureGates(
     },
     dropDisabledFields(object) {
       const spec = specOf(object) as PodSpec | undefined;
-      if (spec) dropImageVolumes(spec);
+      if (spec) dropImageVolumes(dropGatedSettings(spec));
     },
   };
 }

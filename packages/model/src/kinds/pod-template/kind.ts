@@ -1,6 +1,7 @@
 import { kindRules } from "../../catalog/kind.js";
 import type { KubeObject } from "../../object/object.js";
 import { POD_TYPES } from "./defaults.js";
+import { dropGatedSettings } from "./gated-fields.js";
 import type { PodTemplate } from "./pod.js";
 import { validatePodTemplate } from "./validate.js";
 
@@ -9,5 +10,8 @@ export const podTemplate = kindRules<KubeObject & { template: PodTemplate }>({
   kind: "PodTemplate",
   hasGeneration: true,
   types: POD_TYPES,
+  onCreate({ template }) {
+    dropGatedSettings(template.spec);
+  },
   validate: ({ template }, check) => validatePodTemplate(template, check.at("template")),
 });

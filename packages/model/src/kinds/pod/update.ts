@@ -1,5 +1,6 @@
 // A running pod's spec is nearly all immutable.
-import { getOwn } from "../../object/json.js";
+import { equal } from "../../object/equal.js";
+import { getIn, getOwn } from "../../object/json.js";
 import { equalBySchema } from "../../schema/compare.js";
 import { childSchema, itemSchema, type Schema } from "../../schema/schema.js";
 import type { Check } from "../../validation/check.js";
@@ -69,9 +70,18 @@ export function validatePodUpdate(next: PodSpec, current: PodSpec, check: Check,
     } else if (isGated && field === "nodeSelector") {
       const isKept = ([key, value]: [string, string]): boolean => getOwn(next.nodeSelector, key) === value;
       if (!Object.entries(current.nodeSelector ?? {}).every(isKept)) at.immutable(undefined, "can only gain entries");
-    } else if (!(isGated && field === "affinity") && !(READMITTED.includes(field) && next[field] === undefined))
+    } else if (
+      !(isGated && field === "affinity" && movesBetweenNodes(next, current)) &&
+      !(READMITTED.includes(field) && next[field] === undefined)
+    )
       refuse(at);
   }
+}
+
+/** Whether two specs differ in their affinity for nodes, and not for pods. A pod behind a gate may be told where to run. */
+function movesBetweenNodes(next: PodSpec, current: PodSpec): boolean {
+  const isSame = (part: string): boolean => equal(getIn(next.affinity, [part]), getIn(current.affinity, [part]));
+  return !isSame("nodeAffinity") && isSame("podAffinity") && isSame("podAntiAffinity");
 }
 
 function keepContainers(next: Container[] = [], current: Container[] = [], check: Check, schema: Schema): void {

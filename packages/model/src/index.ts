@@ -71,3 +71,4 @@ export { updatesOnDelete } from "./kinds/workload/rollout.js";
 export type { Readiness, ReadinessState } from "./catalog/readiness-rule.js";
 export { deploymentConfigKind } from "./kinds/deployment-config/kind.js";
 export * from "./kinds/stage.js";
+export { compileRule } from "./cel/index.js";

@@ -1,4 +1,4 @@
-import { clone, DeploywrightError, getOwn, guessPlural, type KubeObject } from "@deploywright/model";
+import { clone, compileRule, DeploywrightError, getOwn, guessPlural, type KubeObject } from "@deploywright/model";
 import type { OpenApiSchema } from "../schema/openapi.js";
 import { structuralSchemaOf } from "../schema/structural.js";
 import type { AnyKindOptions, KindColumn, KindRule } from "./options.js";
@@ -115,6 +115,11 @@ function rootSchemaOf(
   });
   for (const { path = "", ...rule } of version.rules ?? []) {
     const field = fieldAt(root, path, subject, "rules");
+    const compiled = compileRule(field, rule, { resourceRoot: field === root });
+    if (compiled.state === "invalid") {
+      const message = `${subject}: the ${compiled.key} at ${path || "the root"} does not compile: ${compiled.message}`;
+      throw new DeploywrightError("Invalid", message, { field: path || undefined });
+    }
     field["x-kubernetes-validations"] = [...((field["x-kubernetes-validations"] as unknown[] | undefined) ?? []), rule];
   }
   return root;

@@ -58,7 +58,7 @@ const shared = z.object({ a: z.string() }).meta({ id: "Shared" });
 test.each([
   ["any JSON", z.unknown(), { "x-kubernetes-preserve-unknown-fields": true, nullable: true }],
   ["a loose object", z.looseObject({}), { type: "object", "x-kubernetes-preserve-unknown-fields": true }],
-  ["a nullable enum", z.enum(["a"]).nullable(), { type: "string", enum: ["a", null], nullable: true }],
+  ["a nullable enum", z.enum(["a"]).nullable(), { type: "string", allOf: [{ enum: ["a"] }], nullable: true }],
   ["literals", z.union([z.literal(1), z.literal(3)]), { type: "number", enum: [1, 3] }],
   ["a positive number", z.number().positive(), { type: "number", minimum: 0, exclusiveMinimum: true }],
   ["a URL", z.url(), { type: "string", format: "uri" }],
@@ -118,7 +118,8 @@ test.each([
   [/rules names spec\.sise/, { rules: [{ path: "spec.sise", rule: "true" }] }],
   [/columns names \.spec\.sise/, { columns: [{ name: "Size", jsonPath: ".spec.sise" }] }],
   [/scale names \.status\.size/, { scale: { specReplicasPath: ".spec.size", statusReplicasPath: ".status.size" } }],
-  [/x-kubernetes-validations/, { rules: [{ rule: "self.spec.size >" }] }],
+  [/rule at spec does not compile.*sise/, { rules: [{ path: "spec", rule: "self.sise > 0" }] }],
+  [/rule at the root does not compile/, { rules: [{ rule: "self.spec.size >" }] }],
   [/group/, { group: "nodots" }],
   [/default/, { spec: z.object({ size: z.int().min(1).default(0) }) }],
   [/needs the functions up and down/, { versions: { v0: { spec: z.object({}) } } }],

@@ -16,11 +16,12 @@ export function unionOf(choices: readonly OpenApiSchema[], keyword: "anyOf" | "o
   const merged = others.length === 1 ? first : merge(others, keyword, refuse);
   const nullable = choices.some((choice) => choice.type === "null" || choice.nullable);
   if (!nullable) return merged;
-  // The server holds null to the enum too.
+  // The server matches null with no enum, not even one that lists it. But it does not hold null to `allOf`.
+  const { enum: allowed, ...rest } = merged;
   return {
-    ...merged,
+    ...rest,
     nullable,
-    ...(merged.enum && !merged.enum.includes(null) ? { enum: [...merged.enum, null] } : {}),
+    ...(allowed ? { allOf: [...((rest.allOf as unknown[] | undefined) ?? []), { enum: allowed }] } : {}),
   };
 }
 

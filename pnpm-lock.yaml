@@ -51,6 +51,9 @@ importers:
       arktype:
         specifier: 3.0.7
         version: 3.0.7
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
       diff:
         specifier: 10.0.1
         version: 10.0.1
@@ -115,6 +118,30 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
 
+  packages/cli:
+    dependencies:
+      '@deploywright/core':
+        specifier: workspace:*
+        version: link:../core
+      '@deploywright/kubernetes':
+        specifier: workspace:*
+        version: link:../kubernetes
+      '@deploywright/model':
+        specifier: workspace:*
+        version: link:../model
+      '@deploywright/openshift':
+        specifier: workspace:*
+        version: link:../openshift
+      '@deploywright/operations':
+        specifier: workspace:*
+        version: link:../operations
+      '@deploywright/testing':
+        specifier: workspace:*
+        version: link:../testing
+      '@deploywright/yaml':
+        specifier: workspace:*
+        version: link:../yaml
+
   packages/core:
     dependencies:
       '@deploywright/model':
@@ -132,6 +159,9 @@ importers:
 
   packages/deploywright:
     dependencies:
+      '@deploywright/cli':
+        specifier: workspace:*
+        version: link:../cli
       '@deploywright/core':
         specifier: workspace:*
         version: link:../core
@@ -1785,6 +1815,10 @@ packages:
   commander@10.0.1:
     resolution: {integrity: sha512-y4Mg2tXshplEbSGzx7amzPwKKOCGuoSRP/CjEdwwk0FOGlUbq6lKuoyDZTNZkmxHdJtp54hdfY/JUrdL7Xfdug==}
     engines: {node: '>=14'}
+
+  commander@14.0.3:
+    resolution: {integrity: sha512-H+y0Jo/T1RZ9qPP4Eh1pkcQcLRglraJaSLoyOtHxu6AapkjWVCy2Sit1QQ4x3Dng8qDlSsZEet7g5Pq06MvTgw==}
+    engines: {node: '>=20'}
 
   convert-source-map@2.0.0:
     resolution: {integrity: sha512-Kvp459HrV2FEJ1CAsi1Ku+MY3kasH19TFykTz2xWmMeq6bk2NU3XXvfJ+Q61m0xktWwt+1HSYf3JZsTms3aRJg==}
@@ -4199,6 +4233,8 @@ snapshots:
       delayed-stream: 1.0.0
 
   commander@10.0.1: {}
+
+  commander@14.0.3: {}
 
   convert-source-map@2.0.0: {}
 

@@ -5,7 +5,10 @@ import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { createMasker } from "../support/allocations.js";
 import { GADGET_CRD, type PatchCall, randomPatches } from "../support/random-patches.js";
 
-const SEEDS = Array.from({ length: Number(process.env.DEPLOYWRIGHT_PATCH_SEEDS ?? 64) }, (_, seed) => seed);
+const FIRST_SEEDS = Array.from({ length: Number(process.env.DEPLOYWRIGHT_PATCH_SEEDS ?? 64) }, (_, seed) => seed);
+/** Sequences that meet a rare rule: a field that an apply empties, and a scale that changes little. */
+const RARE_SEEDS = [79, 87, 95, 127, 175];
+const SEEDS = [...new Set([...FIRST_SEEDS, ...RARE_SEEDS])];
 const CALLS = 30;
 
 let plane: ControlPlane;

@@ -110,7 +110,10 @@ test("the authorizer is asked about each request of a user, and an apply that cr
   const client = portsOver(server, { user: { name: "ann" } });
   await client.updateStatus(await client.patch(target, web, { type: "apply" }));
   await client.list({ ...target, namespace: undefined });
-  for await (const _ of client.watch({ ...target, fieldSelector: "metadata.name=web" })) break;
+  await client
+    .watch({ ...target, fieldSelector: "metadata.name=web" })
+    [Symbol.asyncIterator]()
+    .next();
   await expect(client.delete(target)).rejects.toMatchObject({
     reason: "Forbidden",
     message: expect.stringContaining('User "ann" cannot delete resource "deployments" in API group "apps"'),

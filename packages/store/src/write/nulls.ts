@@ -1,6 +1,8 @@
 import {
   childSchema,
   getIn,
+  getOwn,
+  isObject,
   itemSchema,
   type JsonObject,
   type Kind,
@@ -26,4 +28,13 @@ export function addNulls(object: KubeObject, kind: Kind): void {
 export function withoutNulls(object: KubeObject, kind: Kind): KubeObject {
   const { nullable } = serverRulesOf(kind);
   return nullable && object[nullable] === null ? { ...object, [nullable]: undefined } : object;
+}
+
+/** The paths at which `input` has a null that decoding dropped. */
+export function droppedNulls(input: unknown, decoded: unknown, path: string): string[] {
+  if (input === null) return decoded === undefined ? [path] : [];
+  if (Array.isArray(input) && Array.isArray(decoded))
+    return input.flatMap((item, index) => droppedNulls(item, decoded[index], `${path}[${index}]`));
+  if (!isObject(input) || !isObject(decoded)) return [];
+  return Object.entries(input).flatMap(([key, value]) => droppedNulls(value, getOwn(decoded, key), `${path}.${key}`));
 }

@@ -119,11 +119,14 @@ function isNoOp(next: KubeObject, current: KubeObject): boolean {
     metadata: { ...object.metadata, managedFields: null },
   });
   if (!equal(withoutManagers(next), withoutManagers(current))) return false;
-  const managersOf = ({ metadata }: KubeObject): string[] =>
-    (metadata.managedFields ?? [])
-      .map((entry) =>
-        JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource, entry.fieldsV1]),
-      )
-      .sort();
+  const untimed = ({ metadata }: KubeObject): number => metadata.managedFields?.filter(({ time }) => !time).length ?? 0;
+  // An entry that loses its time moves up the list, and a server writes that.
+  const isOrderIgnored = untimed(next) <= untimed(current);
+  const managersOf = ({ metadata }: KubeObject): string[] => {
+    const managers = (metadata.managedFields ?? []).map((entry) =>
+      JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource, entry.fieldsV1]),
+    );
+    return isOrderIgnored ? managers.sort() : managers;
+  };
   return equal(managersOf(next), managersOf(current));
 }

@@ -23,7 +23,9 @@ import { mergePatch } from "../patch/merge-patch.js";
 import { strategicPatch } from "../patch/strategic-patch.js";
 import { scaleKind, scaleToEdit, withScale } from "../read/scale.js";
 import type { Target } from "../storage/target.js";
+import { decodedIfPossible } from "../storage/versions.js";
 import { decode, type Decoded } from "./decode.js";
+import { droppedNulls } from "./nulls.js";
 import { ignoredPaths, keep, type Write } from "./write.js";
 
 /** A request's body, read once. For each attempt it gives a new object, made from the one that the request is about. */
@@ -67,12 +69,26 @@ function readPatch(store: Store, target: Target, request: PatchRequest, kind: Ki
   const ignored = ignoredPaths(kind, request);
   return (view, { author }) => {
     const applied = applyConfig(view, config, kind, { ...author, force, ignored });
+    let decoded: Decoded;
     try {
-      return decode(store, applied, kind, request);
+      decoded = decode(store, applied, kind, request);
     } catch (error) {
       throw recast(error, "InternalError");
     }
+    if (kind.isCustom) assertNoNull(applied, decoded.object, kind, request);
+    return decoded;
   };
+}
+
+/** Other writes drop a null that a CRD does not allow. An apply is refused, even if it made the null by emptying a field. */
+function assertNoNull(applied: KubeObject, decoded: KubeObject, kind: Kind, { subresource }: WriteRequest): void {
+  const isWritten = (field: string): boolean =>
+    field !== "metadata" && (!kind.hasStatus || (field === "status") === (subresource === "status"));
+  const [path] = Object.keys(applied)
+    .filter(isWritten)
+    .flatMap((field) => droppedNulls(applied[field], getIn(decoded, [field]), field));
+  if (path === undefined) return;
+  throw refusal("Invalid", decoded, "would be null, which its schema does not allow. Apply a value for it.", path);
 }
 
 /** What would be a BadRequest in a whole object is Invalid in the result of a patch. */
@@ -129,7 +145,10 @@ export function produce(write: Write, body: Body): Decoded {
     keep(parentIn(object), parentIn(view), path.at(-1)!);
   }
   if (!isApply(request)) object.metadata.managedFields = trackFields(view, object, kind, author);
-  return { object: current && paths ? withScale(current, object, paths) : object, statesLabels };
+  if (!current || !paths) return { object, statesLabels };
+  const scaled = withScale(current, object, paths);
+  // The count may have made a parent that has defaults.
+  return { object: write.kind.isCustom ? decodedIfPossible(scaled, write.kind) : scaled, statesLabels };
 }
 
 /** The object must be the one that the request names. It takes the request's namespace if it states none. */

@@ -1,9 +1,10 @@
-// `plan` beside fast-deep-equal on real Deployments, and `plan` on large objects beside itself on smaller ones.
-import { type KubeObject, plan, type PlanOptions, reconcile, unwrap } from "deploywright";
+// `plan` beside fast-deep-equal on real Deployments and custom resources, and `plan` on large objects beside itself on smaller ones.
+import { createCatalog, type KubeObject, plan, type PlanOptions, reconcile, refOf, unwrap } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { startControlPlane } from "deploywright/testing";
 import fastDeepEqual from "fast-deep-equal";
-import { readCorpus } from "../test/support/corpus.js";
+import { corpusPath, readCorpus } from "../test/support/corpus.js";
+import { readJsonLines } from "../test/support/vectors.js";
 
 /** Two objects as JSON text, so that every round can work on fresh ones. */
 type Pair = [string, string];
@@ -42,36 +43,62 @@ function report(name: string, [ours = 0, peer = 0]: number[], target: number): v
   );
 }
 
-async function storeCorpus(): Promise<[KubeObject, KubeObject][]> {
-  const plane = await startControlPlane();
-  const stored: [KubeObject, KubeObject][] = [];
+/** Each desired object, and what the server holds after a reconcile of it. */
+type Stored = [desired: KubeObject, live: KubeObject][];
+
+const readProjects = (suffix: string) =>
+  ["cert-manager", "flux", "gateway-api", "keda", "prometheus-operator"].flatMap((project) =>
+    readJsonLines(corpusPath("custom-resources", `${project}.${suffix}.jsonl`)),
+  );
+
+async function storeCorpus(
+  crds: KubeObject[],
+  options: PlanOptions,
+): Promise<{ deployments: Stored; resources: Stored }> {
+  const plane = await startControlPlane({ crds });
+  const deployments: Stored = [];
+  const resources: Stored = [];
   try {
     for (const { desired } of readCorpus("workloads").filter((entry) => entry.desired.kind === "Deployment")) {
-      const namespace = `bench-${stored.length}`;
+      const namespace = `bench-${deployments.length}`;
       desired.metadata.namespace = namespace;
       await plane.client.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
-      stored.push([desired, (await reconcile<KubeObject>(plane.client, desired)).object]);
+      deployments.push([desired, (await reconcile<KubeObject>(plane.client, desired)).object]);
+    }
+    // The projects' own examples, and not the cases that were made of them.
+    for (const { object } of readProjects("cases").filter(({ name, stored }) => stored && name.includes(" example "))) {
+      resources.push([
+        object,
+        (await reconcile<KubeObject>(plane.client, object, { catalog: options.catalog })).object,
+      ]);
+      await plane.client.delete(refOf(object));
     }
   } finally {
     await plane.stop();
   }
-  return stored;
+  return { deployments, resources };
 }
 
-function besideDeepEqual(label: string, stored: [KubeObject, KubeObject][]): void {
-  const peer: Work = {
+function deepEqualOn(stored: Stored): Work {
+  return {
     pairs: stored.map(([, live]) => pairOf(live, live)),
     run(a, b) {
       if (!fastDeepEqual(a, b)) throw new Error("equal objects differ");
     },
   };
-  const same = stored.map(([desired, live]) => pairOf(desired, live));
-  const newImage = same.map(([desired, live]): Pair => [
-    desired.replace(/"image":"[^"]*"/, '"image":"example.com/new:2"'),
-    live,
+}
+
+function noChange(label: string, stored: Stored, target: number, options?: PlanOptions): void {
+  const pairs = stored.map(([desired, live]) => pairOf(desired, live));
+  report(`No-change plan${label}`, measure(400, planning(pairs, "none", options), deepEqualOn(stored)), target);
+}
+
+function imageChange(label: string, stored: Stored): void {
+  const pairs = stored.map(([desired, live]): Pair => [
+    JSON.stringify(desired).replace(/"image":"[^"]*"/, '"image":"example.com/new:2"'),
+    JSON.stringify(live),
   ]);
-  report(`No-change plan, ${label}`, measure(400, planning(same, "none"), peer), 3);
-  report(`Plan of an image change, ${label}`, measure(200, planning(newImage, "update"), peer), 10);
+  report(`Plan of an image change${label}`, measure(200, planning(pairs, "update"), deepEqualOn(stored)), 10);
 }
 
 const numbered = (count: number, last: string): [string, string][] =>
@@ -119,12 +146,19 @@ async function growth(): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const stored = await storeCorpus();
-  besideDeepEqual("with managedFields", stored);
-  besideDeepEqual(
-    "without managedFields",
-    stored.map(([desired, live]) => [desired, { ...live, metadata: { ...live.metadata, managedFields: undefined } }]),
-  );
+  const crds = readProjects("crds");
+  const options = { catalog: unwrap(createCatalog(crds)) };
+  const { deployments, resources } = await storeCorpus(crds, options);
+  const untracked = deployments.map(([desired, live]): Stored[number] => [
+    desired,
+    { ...live, metadata: { ...live.metadata, managedFields: undefined } },
+  ]);
+  noChange(", with managedFields", deployments, 2);
+  imageChange(", with managedFields", deployments);
+  noChange(", without managedFields", untracked, 3);
+  imageChange(", without managedFields", untracked);
+  noChange(" of a custom resource, with its catalog", resources, 3, options);
+  noChange(" of a custom resource, without a catalog", resources, 3);
   await growth();
 }
 

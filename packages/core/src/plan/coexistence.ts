@@ -42,6 +42,7 @@ export function stillReferenced(
   const remaining = new Set(idsIn(merged));
   const gone = idsIn(live).filter((id) => !remaining.has(id));
   if (gone.length === 0) return gone;
-  const [inUse, inOurUse] = [merged, declared].map((parent) => new Set(schema.rules.referenced?.[key]?.(parent)));
-  return gone.filter((id) => inUse?.has(id) && !inOurUse?.has(id));
+  const inUse = new Set(schema.rules.referenced?.[key]?.(merged));
+  const inOurUse = new Set(schema.rules.referenced?.[key]?.(declared));
+  return gone.filter((id) => inUse.has(id) && !inOurUse.has(id));
 }

@@ -105,8 +105,8 @@ export function mergeOwners(
   const ours = declared.find((reference) => reference.controller);
   const theirs = live.find((reference) => reference.controller);
   if (ours && theirs && ours.uid !== theirs.uid) {
-    const [current, wanted] = [theirs, ours].map((owner) => `${describeRef(owner)} (uid ${owner.uid})`);
-    const message = `${describeRef(ref)} is controlled by ${current}, not by ${wanted}. Use another name, or remove that owner reference.`;
+    const named = (owner: OwnerReference): string => `${describeRef(owner)} (uid ${owner.uid})`;
+    const message = `${describeRef(ref)} is controlled by ${named(theirs)}, not by ${named(ours)}. Use another name, or remove that owner reference.`;
     throw new DeploywrightError("NotOwned", message, { field: "metadata.ownerReferences" });
   }
   return [...new Map([...live, ...declared].map((reference) => [reference.uid, reference])).values()];

@@ -67,7 +67,9 @@ export function withoutIgnored(value: unknown, [step, ...rest]: Pattern, schema:
 export function withLiveAtIgnored(target: unknown, live: unknown, pattern: Pattern, schema: Schema): unknown {
   const [step, ...rest] = pattern;
   if (step === undefined) return clone(live);
-  const [ours = Array.isArray(live) ? [] : {}, theirs = Array.isArray(target) ? [] : {}] = [target, live];
+  const emptyLike = (other: unknown): unknown => (Array.isArray(other) ? [] : {});
+  const ours = target === undefined ? emptyLike(live) : target;
+  const theirs = live === undefined ? emptyLike(target) : live;
   if (Array.isArray(ours) && Array.isArray(theirs)) {
     const items = overlayItems(ours, theirs, step, rest, schema);
     return items.length === 0 && target === undefined ? undefined : items;
@@ -109,7 +111,8 @@ function overlayItems(target: unknown[], live: unknown[], step: PatternStep, res
       return `${seen.get(id)} ${id}`;
     });
   };
-  const [targetIds, liveIds] = [idsOf(target), idsOf(live)];
+  const targetIds = idsOf(target);
+  const liveIds = idsOf(live);
   const twins = new Map(liveIds.map((id, i) => [id, live[i]]));
 
   const runs = new Map<string, unknown[]>();

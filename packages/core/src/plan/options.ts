@@ -7,10 +7,29 @@ import {
   OptionChecker,
 } from "@deploywright/model";
 
-/** `"shared"`: others write to the object too. `"exclusive"`: it becomes exactly what is declared. */
+/**
+ * `"shared"`: others write to the object too. `"exclusive"`: it becomes exactly what is declared, and has no record.
+ *
+ * Both keep status, finalizers, owner references, the revision and restart annotations, an omitted replica count, and
+ * what the platform gives a kind, such as a Service's addresses and node ports, a Job's selector or a claim's binding.
+ *
+ * In shared mode:
+ * - A default that depends on a changed field, such as the pull policy, follows it.
+ * - A declared `false`, `0`, `""` or empty unkeyed list is a claim, so a hand edit of it is undone.
+ * - Declared items keep their order, and another's item stays behind the one that it followed. An unkeyed list is one
+ *   value, and so are items that share a key.
+ * - A dropped volume that someone else's container mounts stays, with a warning.
+ * - Declaring the value that someone set by hand needs no write, so the path stays theirs until it next changes.
+ * - An update keeps what admission wrote, unless it rolls the pods anyway: then it sees the declared values.
+ * - The record is not trusted alone, since `kubectl rollout undo` restores an old one and `kubectl replace` wipes it.
+ */
 export type Mode = "shared" | "exclusive";
 
-/** A Secret or ConfigMap, in the object's namespace, whose change rolls the pods. `name` names the annotation. */
+/**
+ * A Secret or ConfigMap, in the object's namespace, whose change rolls the pods. `name` names the annotation.
+ * The digest covers `data` and `binaryData` only. A Secret's is salted with its uid, so recreating the Secret rolls the
+ * pods. A custom kind works if its pod template is at `spec.template`.
+ */
 export type RolloutTrigger =
   | { readonly name: string; readonly secretName: string; readonly configMapName?: undefined }
   | { readonly name: string; readonly configMapName: string; readonly secretName?: undefined };
@@ -22,7 +41,10 @@ export type Tool = "kubectl" | "helm";
 export type PlanOptions = {
   /** The kinds that are known, custom ones included. Default: the built-in ones. */
   readonly catalog?: Catalog | undefined;
-  /** Who we are. Two managers can share an object. Default `"deploywright"`. */
+  /**
+   * Who we are, as a valid label name. Two managers can share an object. Default `"deploywright"`; in a controller,
+   * its name.
+   */
   readonly fieldManager?: string | undefined;
   /** Default `"shared"`. */
   readonly mode?: Mode | undefined;
@@ -34,11 +56,17 @@ export type PlanOptions = {
   readonly enforceReplicas?: boolean | undefined;
   /** `false`: the object should not exist. Default `true`. */
   readonly enabled?: boolean | undefined;
-  /** Paths that are set on create, then neither compared nor overwritten. `[*]` matches every item or key. */
+  /**
+   * Paths that are set on create, then neither compared nor overwritten. `[*]` matches every item or key, and a new
+   * item counts as created. A path that matches nothing declared or live gets a warning.
+   */
   readonly ignore?: readonly string[] | undefined;
   /** `"fail"`: update only. Default `"create"`. */
   readonly onMissing?: "create" | "fail" | undefined;
-  /** `"recreate"`: validate, delete, create. Never for a kind that holds data. Default `"fail"`. */
+  /**
+   * `"recreate"`: validate, delete, create. The new object keeps its owners and an omitted replica count; what others
+   * added is gone, and is listed in `changes`. Never for a kind that holds data, such as a claim. Default `"fail"`.
+   */
   readonly onImmutable?: "fail" | "recreate" | undefined;
   /** `"subset"` is for hosts with mutable selectors. Default `"immutable"`. */
   readonly selectorRule?: "immutable" | "subset" | undefined;
@@ -46,7 +74,10 @@ export type PlanOptions = {
   readonly rolloutTriggers?: "auto" | readonly RolloutTrigger[] | undefined;
   /** The stored Secrets and ConfigMaps that the triggers name. `reconcile` reads those that are not here. */
   readonly sources?: readonly (ObjectInput | undefined | null)[] | undefined;
-  /** `"empty"`: a missing source counts as absent, as an optional one always does. Default `"fail"`, which is retryable. */
+  /**
+   * `"empty"`: a missing source counts as absent, as an optional one always does. Default `"fail"`, which is
+   * retryable.
+   */
   readonly onMissingSource?: "fail" | "empty" | undefined;
   /** Delete an object that has neither our record nor our owner. Default `false`. */
   readonly force?: boolean | undefined;

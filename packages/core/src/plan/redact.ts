@@ -13,11 +13,10 @@ export function toChange({ path, before, after }: Difference, confidential: bool
   const hideAll = confidential && holdsSecretValue(path);
   const show = (value: unknown): unknown =>
     hideAll || holdsCredential(path) ? HIDDEN : redact(value, path.slice(-2).includes("env"));
-  return {
-    path: formatPath(path),
-    ...(before !== undefined && { before: show(before) }),
-    ...(after !== undefined && { after: show(after) }),
-  };
+  const change: Change = { path: formatPath(path) };
+  if (before !== undefined) change.before = show(before);
+  if (after !== undefined) change.after = show(after);
+  return change;
 }
 
 /** Of a path in a Secret. Several tools keep a copy of the manifest in an annotation. */
@@ -26,10 +25,11 @@ export function holdsSecretValue(path: Path): boolean {
 }
 
 function holdsCredential(path: Path): boolean {
-  const [list, item, field] = [path.at(-3), path.at(-2), path.at(-1)];
+  const item = path.at(-2);
+  const field = path.at(-1);
   return (
     field === LAST_APPLIED ||
-    (list === "env" && field === "value" && typeof item === "object" && CREDENTIAL_NAME.test(item.id))
+    (path.at(-3) === "env" && field === "value" && typeof item === "object" && CREDENTIAL_NAME.test(item.id))
   );
 }
 

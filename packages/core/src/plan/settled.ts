@@ -154,7 +154,7 @@ class Walk {
       if (struct && !field && !struct.open) return false;
       const inner = place === undefined ? undefined : this.count(place, field ? field.nameHash : hashText(key));
       // Nothing that an object inherits can pass for a scalar.
-      const current = typeof value === "object" ? getOwn(live, key) : live[key];
+      const current = field || typeof value !== "object" ? live[key] : getOwn(live, key);
       if (current === undefined && field?.zeroIsAbsent && isZeroOf(value, field.schema)) continue;
       present++;
       if (value === current && typeof value !== "object") continue;

@@ -21,7 +21,8 @@ const digit = (bits: number, shift: number): number => DIGITS.charCodeAt((bits >
 
 /** 48 bits of a value, as eight characters. The order of keys and the notation of amounts do not count. */
 export function digestOf(value: unknown, schema: Schema): string {
-  const [a, b] = [hashValue(value, schema, 0), hashValue(value, schema, 0x51ed270b)];
+  const a = hashValue(value, schema, 0);
+  const b = hashValue(value, schema, 0x51ed270b);
   return String.fromCharCode(
     digit(a, 0),
     digit(a, 6),

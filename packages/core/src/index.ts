@@ -37,6 +37,7 @@ export * from "./quota/quota-fit.js";
 export * from "./quota/resource-delta.js";
 export * from "./readiness/pod-reasons.js";
 export * from "./record/record.js";
+export { forEachPart, isBranch, type Tree, treeOf } from "./record/tree.js";
 export * from "./rollout/edits.js";
 export * from "./rollout/history.js";
 export * from "./rollout/status.js";

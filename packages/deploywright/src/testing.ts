@@ -45,6 +45,8 @@ export {
   type Runnable,
   createTestCluster,
   type PodMatch,
+  type ReconcileFailure,
+  type ServiceAccountRef,
   type SimulatedCluster,
   type TestCluster,
   type TestClusterClient,

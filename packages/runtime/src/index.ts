@@ -3,6 +3,7 @@ export * from "./cache/indexes.js";
 export * from "./cache/key.js";
 export * from "./controller/client.js";
 export * from "./controller/controller.js";
+export * from "./controller/observer.js";
 export * from "./controller/options.js";
 export * from "./controller/run-controllers.js";
 export * from "./event/recorder.js";

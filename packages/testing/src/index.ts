@@ -34,6 +34,8 @@ export type { TestClusterOptions } from "./cluster/engine.js";
 export type { CallMatch } from "./cluster/injections.js";
 export type { Pass, Runnable } from "./cluster/pass-runner.js";
 export { createTestCluster, type PodMatch, type SimulatedCluster, type TestCluster } from "./cluster/test-cluster.js";
+export type { ReconcileFailure } from "./cluster/reconcile-log.js";
+export type { ServiceAccountRef } from "./rbac/policy.js";
 export { checkConvergence } from "./convergence/check-convergence.js";
 export type {
   ClusterReader,

@@ -12,6 +12,7 @@ import { Attempt } from "./attempt.js";
 import { createCachedClient } from "./cached-client.js";
 import type { ControllerClient } from "./client.js";
 import { Context } from "./context.js";
+import { observerOf, type ReconcileReport } from "./observer.js";
 import { checkOptions, type ControllerOptions, type ControllerStatus, type ReconcileContext } from "./options.js";
 import { Reporter } from "./reporter.js";
 import { Session } from "./session.js";
@@ -43,7 +44,10 @@ export class Runner<T> {
       ...options,
       clock: this.clock,
       process: (key, abandon) => this.process(key, abandon),
-      onFailure: (failure) => this.reporter.reconcileFailed(failure),
+      onFailure: (failure) => {
+        this.reporter.reconcileFailed(failure);
+        this.report(failure.key, { failure });
+      },
       observer: this.reporter.queueObserver(),
     });
   }
@@ -142,6 +146,7 @@ export class Runner<T> {
     const holder = session.primary.holderOf(objectKey);
     if (holder === undefined && !session.strays?.has(key)) {
       session.ownWrites.end(key, false);
+      this.report(key, {});
       return session.sources.retain(key, undefined);
     }
     // The watch will wake it again, as a terminating object or a deleted one.
@@ -167,6 +172,7 @@ export class Runner<T> {
       if (timeout !== undefined) throw timeout;
       session.sources.retain(key, attempt);
       outcome = result?.requeueAfterMs === undefined ? "success" : "requeue_after";
+      this.report(key, { requeueAfterMs: result?.requeueAfterMs });
       return result;
     } catch (error) {
       // Ending early when asked to is not a failure.
@@ -180,6 +186,15 @@ export class Runner<T> {
       if (session.ownWrites.end(key, outcome === "error")) this.queue.add(key);
       if (this.options.metrics !== undefined) this.reporter.reconcileEnded(outcome, this.clock.now() - startedAt);
     }
+  }
+
+  private report(key: string, outcome: Pick<ReconcileReport, "failure" | "requeueAfterMs">): void {
+    const { client, name, for: query } = this.options;
+    observerOf(client).onReconciled?.({
+      controller: name,
+      ref: { apiVersion: query.apiVersion, kind: query.kind, ...parseKey(key) },
+      ...outcome,
+    });
   }
 
   /** Reads an object that no cache holds whole: it is trimmed there, or has left the selector. */

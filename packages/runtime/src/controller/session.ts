@@ -24,6 +24,7 @@ import type { Attempt } from "./attempt.js";
 import type { ClientHost, Subject } from "./caller.js";
 import { FieldManagers } from "./field-managers.js";
 import { Mapper } from "./mapper.js";
+import { observerOf } from "./observer.js";
 import type { ControllerOptions, WatchedKind } from "./options.js";
 import { OwnWrites } from "./own-writes.js";
 import type { Reporter } from "./reporter.js";
@@ -71,7 +72,8 @@ export class Session<T> implements ClientHost {
     this.client = options.client;
     this.catalog = options.catalog;
     this.managers = new FieldManagers(options.name, options.for);
-    this.watchHost = { client: options.client, clock, random: options.random ?? Math.random };
+    const random = options.random ?? observerOf(options.client).random ?? Math.random;
+    this.watchHost = { client: options.client, clock, random };
     this.view = new IndexedView(options.indexes, (error, index, object) =>
       reporter.callbackFailed(error, `Index ${index}`, object),
     );

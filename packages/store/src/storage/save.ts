@@ -70,7 +70,9 @@ export async function saveOrFinishDeletion(
   next: KubeObject,
   allocation?: Transaction,
 ): Promise<KubeObject | undefined> {
-  const isFinished = current.metadata.deletionTimestamp !== undefined && !next.metadata.finalizers?.length;
+  const { deletionTimestamp, deletionGracePeriodSeconds } = current.metadata;
+  const isFinished =
+    deletionTimestamp !== undefined && !deletionGracePeriodSeconds && !next.metadata.finalizers?.length;
   if (!isFinished) return save(store, current, next, allocation);
   return (await remove(store, current)) ? withVersion(next, undefined) : undefined;
 }

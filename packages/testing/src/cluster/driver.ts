@@ -1,4 +1,4 @@
-import { describeError, type Engine, notAtRest } from "./engine.js";
+import { describeError, type Engine, NeverRests } from "./engine.js";
 import { PassRunner, type Runnable } from "./pass-runner.js";
 
 /** Real time after which a reconcile that makes no calls is taken to be waiting for the clock. */
@@ -65,7 +65,7 @@ export class Driver {
       } else if (!failing) return;
       else if (++retries > MAX_RETRIES || next === Infinity) {
         const { error } = failing.lastFailure ?? {};
-        throw notAtRest(
+        throw new NeverRests(
           `a reconcile keeps failing: ${describeError(error)}\n${engine.traffic.describeRecent()}`,
           error,
         );
@@ -91,7 +91,7 @@ export class Driver {
       if (next === Infinity) waitedMs = await engine.wait(waitedMs, "the test");
       else if (next <= end) await this.moveOn(next);
       else
-        throw notAtRest(
+        throw new NeverRests(
           `what was waited for did not happen within ${withinMs} ms on the test's clock. ${engine.traffic.describeRecent()}`,
         );
     }

@@ -32,12 +32,16 @@ export type TestClusterOptions = {
 const POLL_MS = 5;
 const IDLE: SimulationStep = { changed: false, waitEndsAt: Infinity, deadlineAt: Infinity };
 
-export function notAtRest(problem: string, cause?: unknown): DeploywrightError {
-  const error = new DeploywrightError("NeverRests", "", { code: 508, retryable: false, cause });
-  // The constructor would escape the line breaks. Every line has been made printable.
-  error.message = `The cluster does not come to rest: ${problem}`;
-  error.stack = `${error.name}: ${error.message}${error.stack?.slice(error.stack.indexOf("\n")) ?? ""}`;
-  return error;
+/** Unlike other errors, it has a message of several lines. Whoever gives `problem` has made each line printable. */
+export class NeverRests extends DeploywrightError {
+  override readonly message: string;
+
+  constructor(problem: string, cause?: unknown) {
+    super("NeverRests", "", { code: 508, retryable: false, cause });
+    this.message = `The cluster does not come to rest: ${problem}`;
+    // So that the stack begins with that message.
+    Error.captureStackTrace(this, NeverRests);
+  }
 }
 
 export const describeError = (error: unknown): string =>
@@ -79,11 +83,13 @@ export class Engine {
       await setImmediate();
       signal?.throwIfAborted();
       const runaway = traffic.runaway();
-      if (runaway) throw notAtRest(runaway);
+      if (runaway) throw new NeverRests(runaway);
       quiet = activity === traffic.activity ? quiet + 1 : 0;
       if (quiet === 0) waitedMs = 0;
-      else if (quiet === 2 && traffic.inFlight > 0)
-        [quiet, waitedMs] = [0, await this.wait(waitedMs, "an admission hook or an invariant")];
+      else if (quiet === 2 && traffic.inFlight > 0) {
+        waitedMs = await this.wait(waitedMs, "an admission hook, an invariant or an outside call");
+        quiet = 0;
+      }
     }
   }
 
@@ -96,7 +102,7 @@ export class Engine {
     if (this.outlook.changed && ++this.turns > 2 * this.traffic.maxWrites) {
       const advice =
         "Something undoes their work, such as an admission hook that changes a pod's labels. For a large rollout, raise maxWrites.";
-      throw notAtRest(`the simulated controllers were still writing after ${this.turns - 1} turns. ${advice}`);
+      throw new NeverRests(`the simulated controllers were still writing after ${this.turns - 1} turns. ${advice}`);
     }
     return this.outlook.changed;
   }
@@ -117,7 +123,7 @@ export class Engine {
   /** Lets a little real time pass, unless too much has. Resolves to the new total. */
   async wait(waitedMs: number, waiter: string): Promise<number> {
     if (waitedMs >= this.timeoutMs) {
-      throw notAtRest(
+      throw new NeverRests(
         `${waiter} has waited for ${this.timeoutMs} ms of real time, with nothing left to happen in the cluster. ${this.traffic.describeRecent()}`,
       );
     }

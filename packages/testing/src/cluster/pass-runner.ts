@@ -48,7 +48,8 @@ export class PassRunner implements Runnable {
   /** Starts a pass if one is due, and says whether it did. */
   startIfDue(): boolean {
     if (this.isRunning || this.ranAt === this.engine.store.revision) return false;
-    [this.ranAt, this.isRunning] = [this.engine.store.revision, true];
+    this.ranAt = this.engine.store.revision;
+    this.isRunning = true;
     this.cancelTimer?.();
     void this.runPass();
     return true;
@@ -60,7 +61,8 @@ export class PassRunner implements Runnable {
       delay = requeueDelay(await this.pass());
       this.failure = undefined;
     } catch (error) {
-      [this.failure, delay] = [{ error }, RETRY_MS];
+      this.failure = { error };
+      delay = RETRY_MS;
     }
     if (delay !== undefined)
       this.cancelTimer = this.engine.clock.setTimer(Math.max(1, delay), () => (this.ranAt = undefined));

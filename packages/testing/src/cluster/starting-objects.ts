@@ -3,11 +3,13 @@ import {
   type Catalog,
   DeploywrightError,
   describeInput,
+  getIn,
   type KubeObject,
   type ObjectInput,
   type OwnerReference,
   refOf,
   servedKindIn,
+  serverRulesOf,
   toWire,
 } from "@deploywright/model";
 import { isCrd } from "@deploywright/store";
@@ -28,7 +30,7 @@ export function readStartingObjects(objects: readonly ObjectInput[] = []): KubeO
 /**
  * Stores objects as they would stand in a cluster, with what a create would drop: their status, their deletion,
  * and references to each other, which get the new uids. CRDs go first. An object that is known to be namespaced, and
- * states no namespace, is in `default`.
+ * states no namespace, is in `default`. A terminating pod stays for its grace period.
  */
 export async function storeObjects(cluster: TestStore, given: readonly KubeObject[]): Promise<void> {
   const { client } = cluster;
@@ -61,8 +63,23 @@ export async function storeObjects(cluster: TestStore, given: readonly KubeObjec
   for (const object of objects) await store(object);
   for (const object of objects) {
     const ref = refOf(stored.get(object)!);
-    if (object.metadata.deletionTimestamp && (await client.get(ref))) await client.delete(ref);
+    const live = object.metadata.deletionTimestamp && (await client.get(ref));
+    if (!live) continue;
+    const { isGraceful } = serverRulesOf(servedKindIn(catalog, ref.apiVersion, ref.kind));
+    const seconds = isGraceful ? gracePeriodOf(object, live) : 0;
+    if (seconds > 0) await cluster.deleteAt(ref, endOfGrace(object, seconds, cluster.clock.now()), seconds);
+    else await client.delete(ref);
   }
+}
+
+function gracePeriodOf(given: KubeObject, stored: KubeObject): number {
+  return Number(given.metadata.deletionGracePeriodSeconds ?? getIn(stored, ["spec", "terminationGracePeriodSeconds"]));
+}
+
+/** A deletionTimestamp is the end of the grace period. One from a real cluster has passed, so the period starts now. */
+function endOfGrace({ metadata }: KubeObject, seconds: number, now: number): number {
+  const stated = Date.parse(metadata.deletionTimestamp ?? "");
+  return stated > now ? stated : now + seconds * 1000;
 }
 
 function withNamespace(object: KubeObject, catalog: Catalog): KubeObject {

@@ -13,11 +13,14 @@ import { type Call, type CallFault, callOf, isWrite } from "../calls/call.js";
 import { FaultyServer, reasonOf, serverError } from "../calls/server.js";
 import { createTestClient, type TestClient, type TestClusterClient } from "../calls/test-client.js";
 import type { TestClock } from "../clock/test-clock.js";
+import { enforceRbac } from "../rbac/enforce.js";
+import { checkServiceAccount, type ServiceAccountRef, userOf } from "../rbac/policy.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
 import { Driver, hasSettled } from "./driver.js";
 import { Engine, type TestClusterOptions } from "./engine.js";
 import { type CallMatch, Injections } from "./injections.js";
 import { type Pass, PassRunner, type Runnable } from "./pass-runner.js";
+import { type ReconcileFailure, ReconcileLog } from "./reconcile-log.js";
 import { readStartingObjects, storeObjects } from "./starting-objects.js";
 
 /** Which pods a behavior is for. A field that is left out matches anything. */
@@ -75,6 +78,20 @@ export interface SimulatedCluster extends TestCluster {
   readonly client: TestClusterClient;
   readonly admin: TestClusterClient;
   run(controller: Runnable | ((client: TestClusterClient) => unknown)): () => Promise<void>;
+  /**
+   * Like `client`, but with the rights of a ServiceAccount: those that the stored Roles, ClusterRoles and bindings give
+   * it at each call. Anything else is `Forbidden`, and so is granting a right that it lacks. Of the roles that a real
+   * cluster starts with, only `cluster-admin` exists.
+   *
+   * @example
+   * const client = cluster.clientFor({ namespace: "operators", name: "databases" });
+   */
+  clientFor(serviceAccount: ServiceAccountRef): TestClusterClient;
+  /**
+   * The objects whose latest reconcile failed, in controllers that were made on this cluster's clients. `settle` waits
+   * neither for a controller that has given up nor for a server to change its refusal, so look here afterwards.
+   */
+  failures(): ReconcileFailure[];
 }
 
 const HOUR_MS = 3_600_000;
@@ -128,7 +145,8 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
       yield* direct.watch(request);
     },
   };
-  const client = createTestClient(clock, observed);
+  const reconciles = new ReconcileLog(clock);
+  const client = { ...createTestClient(clock, observed), ...reconciles.observer };
 
   async function drive(work: () => Promise<void>): Promise<void> {
     await ready;
@@ -155,7 +173,13 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
 
   return {
     client,
-    admin: createTestClient(clock, direct),
+    admin: { ...createTestClient(clock, direct), ...reconciles.observer },
+    clientFor(serviceAccount) {
+      checkServiceAccount(serviceAccount, "clientFor:");
+      if (!store.authorize) enforceRbac(store);
+      return { ...createTestClient(clock, observed, userOf(serviceAccount)), ...reconciles.observer };
+    },
+    failures: () => reconciles.failures(),
     clock,
     calls,
     writes: () => calls.filter(isWrite),

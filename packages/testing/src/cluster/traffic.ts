@@ -37,7 +37,10 @@ export class Traffic {
 
   /** Starts counting again. */
   reset(): void {
-    [this.calls, this.writes, this.recent, this.excess] = [0, 0, [], undefined];
+    this.calls = 0;
+    this.writes = 0;
+    this.recent = [];
+    this.excess = undefined;
     this.repeats.clear();
   }
 

@@ -5,7 +5,7 @@ import { type Call, callOf, type Fault } from "../calls/call.js";
 import { FaultyServer } from "../calls/server.js";
 import { createTestClient, type TestClusterClient } from "../calls/test-client.js";
 import { Driver, hasSettled } from "../cluster/driver.js";
-import { describeError, Engine, notAtRest } from "../cluster/engine.js";
+import { describeError, Engine, NeverRests } from "../cluster/engine.js";
 import { requeueDelay, RETRY_MS } from "../cluster/pass-runner.js";
 import { storeObjects } from "../cluster/starting-objects.js";
 import type { ConvergenceScenario, PlannedFault } from "./scenario.js";
@@ -95,7 +95,9 @@ export class Run {
         const next = Math.min(engine.outlook.waitEndsAt, due <= horizon ? due : Infinity);
         if (next === Infinity && !failure) return;
         if (next > horizon && next < Infinity && ++waits > engine.traffic.maxWrites) {
-          throw notAtRest(`new pods were still starting after ${waits - 1} waits. ${engine.traffic.describeRecent()}`);
+          throw new NeverRests(
+            `new pods were still starting after ${waits - 1} waits. ${engine.traffic.describeRecent()}`,
+          );
         }
         if (next < Infinity) {
           this.trace.push(`${next - engine.clock.now()} ms pass`);
@@ -104,9 +106,9 @@ export class Run {
           [passes, errors] = [0, 0];
         }
       }
-      if (errors >= MAX_ERRORS) throw notAtRest(`every pass throws: ${describeError(failure?.error)}`);
+      if (errors >= MAX_ERRORS) throw new NeverRests(`every pass throws: ${describeError(failure?.error)}`);
       if (passes >= maxPasses)
-        throw notAtRest(`${maxPasses} passes in a row changed something. ${engine.traffic.describeRecent()}`);
+        throw new NeverRests(`${maxPasses} passes in a row changed something. ${engine.traffic.describeRecent()}`);
     }
   }
 

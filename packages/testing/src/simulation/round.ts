@@ -114,7 +114,8 @@ export class Round {
 
   async delete(object: Subject): Promise<void> {
     if (isTerminating(object)) return;
-    const [ref, { signal }] = [refOf(object), this];
+    const ref = refOf(object);
+    const { signal } = this;
     await callHost("delete", ref, () => this.client.delete(ref, { uid: object.metadata.uid, signal }));
     this.changes++;
     // A finalizer may hold it.
@@ -162,7 +163,8 @@ export function controlledBy({ apiVersion, kind, metadata }: Subject): OwnerRefe
 /** The server drops some zeros and keeps others, so none of them tells two statuses apart. */
 function equalButForZeros(a: unknown, b: unknown): boolean {
   if (!isContainer(a) && !isContainer(b)) return a === b || (!a && !b);
-  const [left, right] = [isContainer(a) ? a : {}, isContainer(b) ? b : {}];
+  const left = isContainer(a) ? a : {};
+  const right = isContainer(b) ? b : {};
   for (const key in left) if (!equalButForZeros(left[key], right[key])) return false;
   for (const key in right) if (!(key in left) && !equalButForZeros(undefined, right[key])) return false;
   return true;

@@ -1,5 +1,6 @@
 import {
   type Catalog,
+  clone,
   decodeAsKind,
   DeploywrightError,
   equal,
@@ -9,13 +10,28 @@ import {
   servedKindIn,
 } from "@deploywright/model";
 import type { Page, Ports } from "@deploywright/operations";
-import { addNulls, type Backend, decodeObject, encode, objectKey, queryPrefix, scan } from "@deploywright/store";
+import {
+  addNulls,
+  type Backend,
+  decodeObject,
+  encode,
+  objectKey,
+  queryPrefix,
+  scan,
+  type ValidatingHook,
+} from "@deploywright/store";
 
 /**
  * The simulation's way into a test's store. Its lists and status writes are most of a test's work, and it can be
- * trusted, so lists share their objects, and status writes skip validation and managedFields. The rest is `client`'s.
+ * trusted, so lists share their objects, and status writes skip validation and managedFields. Validating hooks see
+ * them all the same; mutating hooks never see a status, and no kind here has a conversion. The rest is `client`'s.
  */
-export function createInsideClient(client: Ports, backend: Backend, catalog: Catalog): Ports {
+export function createInsideClient(
+  client: Ports,
+  backend: Backend,
+  catalog: Catalog,
+  validating: readonly ValidatingHook[],
+): Ports {
   const decoded = new Map<string, KubeObject>();
 
   async function list(query: Query): Promise<Page> {
@@ -48,6 +64,10 @@ export function createInsideClient(client: Ports, backend: Backend, catalog: Cat
       metadata: { ...kept, ...(metadata.annotations && { annotations: metadata.annotations }) },
       status: normal.status,
     };
+    for (const hook of validating) {
+      const objects = { object: clone({ ...next, metadata: current.metadata }), oldObject: clone(current) };
+      await hook({ ...objects, operation: "UPDATE", subresource: "status", dryRun: false, user: undefined, warn() {} });
+    }
     const revision = await backend.commit({
       expect: [{ key, revision: Number(metadata.resourceVersion) }],
       writes: [{ key, value: encode(next) }],

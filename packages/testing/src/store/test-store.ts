@@ -2,9 +2,11 @@ import { createHash } from "node:crypto";
 import {
   type Catalog,
   catalogOrBuiltIn,
+  formatTime,
   getIn,
   groupOf,
   type KubeObject,
+  type ObjectMeta,
   type Query,
   type Ref,
   refOf,
@@ -19,6 +21,8 @@ import {
   type Backend,
   type Conversion,
   createApiServer,
+  decodeObject,
+  encode,
   type EveryPort,
   type GetRequest,
   type Hooks,
@@ -57,6 +61,8 @@ export class TestStore implements ApiServer {
   authorize: Authorizer | undefined;
   /** The uid of every object that has existed. */
   readonly uids = new Set<string>();
+  /** Changes what the server picks at random from now on. */
+  salt = "";
   private readonly backend = new CountingBackend(HISTORY_LIMIT);
   private readonly server: ApiServer;
   private readonly givenCatalog: Catalog;
@@ -64,7 +70,7 @@ export class TestStore implements ApiServer {
   private readonly births = new Map<string, number>();
 
   constructor(
-    private readonly clock: Clock,
+    readonly clock: Clock,
     { admission = [], validating = [], conversions = [], catalog }: TestStoreOptions = {},
   ) {
     this.givenCatalog = catalogOrBuiltIn(catalog);
@@ -98,7 +104,7 @@ export class TestStore implements ApiServer {
     const prefix = name ? undefined : getIn(request.body, ["metadata", "generateName"]);
     const identity = JSON.stringify([kind, apiVersion, namespace, name || prefix]);
     const births = this.births.get(identity) ?? 0;
-    const seed = createHash("sha256").update(`${births} ${identity}`).digest().readUInt32BE();
+    const seed = createHash("sha256").update(`${this.salt}${births} ${identity}`).digest().readUInt32BE();
     // Generated names are counted at once, so that concurrent creates get different ones.
     if (!name && !request.dryRun) this.births.set(identity, births + 1);
     const answer = await this.server.handle({ ...request, seed });
@@ -122,7 +128,7 @@ export class TestStore implements ApiServer {
 
   /** A client for the simulation. */
   insideClient(): Ports {
-    return createInsideClient(this.client, this.backend, this.givenCatalog);
+    return createInsideClient(this.client, this.backend, this.givenCatalog, this.validating);
   }
 
   /** Every object, of every kind. */
@@ -153,6 +159,24 @@ export class TestStore implements ApiServer {
     const object = await this.client.get(ref);
     const entry = object && (await this.backend.get(objectKey(refOf(object))));
     if (entry) await this.backend.commit({ expect: [], writes: [entry] });
+  }
+
+  /** Deletes an object as a pod on a node is deleted: it is terminating at once, and stays until `time`. */
+  async deleteAt(ref: Ref, time: number, deletionGracePeriodSeconds: number): Promise<void> {
+    await this.setMetadata(ref, { deletionTimestamp: formatTime(time), deletionGracePeriodSeconds });
+    const end = async (): Promise<void> => {
+      await this.setMetadata(ref, { deletionGracePeriodSeconds: 0 });
+      await this.client.delete(ref);
+    };
+    // The cluster may have been closed by then.
+    this.clock.setTimer(time - this.clock.now(), () => void end().catch(() => {}));
+  }
+
+  private async setMetadata(ref: Ref, fields: Partial<ObjectMeta>): Promise<void> {
+    const key = objectKey(ref);
+    const object = decodeObject((await this.backend.get(key))!);
+    const value = encode({ ...object, metadata: { ...object.metadata, ...fields, resourceVersion: undefined } });
+    await this.backend.commit({ expect: [], writes: [{ key, value }] });
   }
 
   private note({ apiVersion, kind, metadata }: KubeObject): void {

@@ -1,4 +1,4 @@
-// Fails on an import cycle between folders, which oxlint's import/no-cycle does not see: it knows only files.
+// Fails on an import cycle between files or folders, type-only imports included. oxlint knows only those between files.
 // An import counts as an edge between the two entries of the nearest folder that holds both ends.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path/posix";

@@ -9,11 +9,12 @@ async function main(): Promise<void> {
   const seconds = rounds.map(({ recoveredMs }) => recoveredMs / 1000);
   const slowest = rounds[seconds.indexOf(Math.max(...seconds))];
   console.log(`Seed ${seed}: ${rounds.length} rounds of faults, ${edits} edits, ${requests} requests`);
-  console.log(`  all mended after ${median(seconds).toFixed(1)} s in the median round`);
-  console.log(`  and after ${Math.max(...seconds).toFixed(1)} s in the slowest: ${slowest?.faults.join(", ")}`);
   console.log(`  broken promises: ${broken.length}`);
   for (const line of broken) console.log(`    ${line}`);
   if (broken.length > 0) process.exitCode = 1;
+  if (slowest === undefined) return;
+  console.log(`  all mended after ${median(seconds).toFixed(1)} s in the median round`);
+  console.log(`  and after ${Math.max(...seconds).toFixed(1)} s in the slowest: ${slowest.faults.join(", ")}`);
 }
 
 void main();

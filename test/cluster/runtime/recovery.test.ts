@@ -5,6 +5,7 @@ import { createKubernetesClient } from "deploywright/kubernetes";
 import {
   createController,
   createEventRecorder,
+  createHealthChecks,
   createLeaderElector,
   setCondition,
   withFinalizer,
@@ -12,7 +13,7 @@ import {
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { createWebAppController } from "../../support/web-app/controller.js";
 import { reconcileWebApp, WEB_APPS, type WebApp } from "../../support/web-app/web-app.js";
-import { kubectl } from "../../support/cluster.js";
+import { kubectl, serviceAccountToken } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { startProxy } from "../../support/proxy.js";
 import { exampleManifests, webApp } from "./operator.js";
@@ -179,6 +180,95 @@ test("an unknown kind ends the run with an error that names it", async () => {
     reconcile() {},
   });
   await expect(controller.run(new AbortController().signal)).rejects.toThrow(/WebAp \(example.com\/v1\).*CRD/);
+});
+
+test("with a Role in each of two namespaces, it follows an optional kind whose CRD comes, goes and comes back", async () => {
+  const namespaces = ["left", "right"];
+  const extras = { apiVersion: "optional.example.com/v1", kind: "Extra" };
+  for (const namespace of namespaces) {
+    await makeNamespace(namespace);
+    const rbac = { apiVersion: "rbac.authorization.k8s.io/v1", metadata: { namespace, name: "watcher" } };
+    await plane.client.create({
+      ...rbac,
+      kind: "Role",
+      rules: [{ apiGroups: ["*"], resources: ["*"], verbs: ["list", "watch"] }],
+    });
+    const subjects = [{ kind: "ServiceAccount", namespace: "left", name: "watcher" }];
+    await plane.client.create({ ...rbac, kind: "RoleBinding", roleRef: { kind: "Role", name: "watcher" }, subjects });
+    await plane.client.create(webApp(namespace, "web"));
+  }
+  await plane.client.create({
+    apiVersion: "v1",
+    kind: "ServiceAccount",
+    metadata: { namespace: "left", name: "watcher" },
+  });
+  const client = createKubernetesClient(
+    plane.kubeConfigFor({ token: await serviceAccountToken(plane, "left", "watcher") }),
+  );
+  cleanUps.push(() => client.close());
+  await eventually(() => client.list({ ...WEB_APPS, namespace: "right" }));
+
+  const seen: Record<string, number | "missing"> = {};
+  const controller = createController({
+    client,
+    name: "optional",
+    for: { ...WEB_APPS, namespaces },
+    watches: [{ query: { ...extras, namespaces, optional: true }, map: () => [{ name: "web" }] }],
+    async reconcile({ metadata: { namespace = "" } }, context) {
+      seen[namespace] = context.missingKinds
+        ? "missing"
+        : (await context.client.list({ ...extras, namespace })).items.length;
+    },
+  });
+  runUntilTestEnds(controller);
+  const { readiness } = createHealthChecks({ controllers: [controller] });
+  const schema = { openAPIV3Schema: { type: "object" } };
+  const crd = {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: "extras.optional.example.com" },
+    spec: {
+      group: "optional.example.com",
+      scope: "Namespaced",
+      names: { kind: "Extra", plural: "extras" },
+      versions: [{ name: "v1", served: true, storage: true, schema }],
+    },
+  };
+  for (const isLast of [false, true]) {
+    await eventually(() => expect([seen, readiness().ok]).toEqual([{ left: "missing", right: "missing" }, true]));
+    await eventually(() => plane.client.create(crd));
+    await eventually(() => plane.client.create({ ...extras, metadata: { namespace: "right", name: "one" } }));
+    await eventually(() => expect([seen, readiness().ok]).toEqual([{ left: 0, right: 1 }, true]));
+    if (!isLast) await plane.client.delete({ apiVersion: crd.apiVersion, kind: crd.kind, name: crd.metadata.name });
+  }
+}, 300_000);
+
+test("an object that left the selector while no controller ran is still released", async () => {
+  const namespace = "strays";
+  await makeNamespace(namespace);
+  const ref = { ...WEB_APPS, namespace, name: "web" };
+  const app = webApp(namespace, "web");
+  await plane.client.create({ ...app, metadata: { ...app.metadata, labels: { ours: "yes" } } });
+  const steps = new Set<string>();
+  const handlers = { apply: () => void steps.add("apply"), cleanUp: () => void steps.add("cleanUp") };
+  const start = () => {
+    const controller = createController({
+      client: plane.client,
+      name: "strays",
+      for: { ...WEB_APPS, namespace, labelSelector: "ours" },
+      reconcile: (object, { client }) => withFinalizer(client, object, "example.com/guard", handlers),
+    });
+    runUntilTestEnds(controller);
+    return eventually(() => controller.status().idle);
+  };
+  await start();
+  await cleanUps.pop()?.();
+  await kubectl(plane, ["label", "-n", namespace, "webapp/web", "ours-"]);
+  await start();
+  expect([...steps]).toEqual(["apply"]);
+  await plane.client.delete(ref);
+  await eventually(async () => (await plane.client.get(ref)) === undefined);
+  expect([...steps]).toEqual(["apply", "cleanUp"]);
 });
 
 test("finalizers, conditions and Events work as the server expects", async () => {

@@ -84,6 +84,8 @@ export async function startGateway(plane: ControlPlane, replicas: string[]) {
   const servers = await Promise.all(
     replicas.map(async (replica) => {
       const server = createServer((request, reply) => serve(replica, request, reply).catch(() => reply.destroy()));
+      // Connections outlast a pause, so a woken replica can send at once.
+      server.keepAliveTimeout = 0;
       await once(server.listen(0, "127.0.0.1"), "listening");
       gateway.urls.set(replica, `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
       return server;

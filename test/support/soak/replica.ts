@@ -66,9 +66,11 @@ const lease = { namespace: NAMESPACE, name: "leader", leaseDurationMs: 5000, ren
 const elector = createLeaderElector({ client, identity, ...lease });
 const { readiness } = createHealthChecks({ controllers: [sites, heartbeats], elector });
 
-setInterval(() => {
+function reportHealth(): void {
   report({ type: "health", at: Date.now(), leading: elector.status().leading, ready: readiness().ok, beat });
-}, 100);
+}
+// After every timer that is due: asking for the status would tell a woken leader of its loss before its retries ran.
+setInterval(() => setImmediate(reportHealth), 100);
 process.on("disconnect", () => process.exit());
 void elector.run(new AbortController().signal, (signal) =>
   Promise.all([sites, heartbeats].map((controller) => controller.run(AbortSignal.any([signal])))),

@@ -44,7 +44,8 @@ export function readAmounts(list: unknown, place: Place): Amounts {
 function combine(a: Amounts, b: Amounts, operation: (x: bigint, y: bigint) => bigint): Amounts {
   const combined = new Map<string, Quantity>();
   for (const name of new Set([...a.keys(), ...b.keys()])) {
-    const [x, y] = [a.get(name), b.get(name)];
+    const x = a.get(name);
+    const y = b.get(name);
     // As in Kubernetes, the first amount that is not 0 gives the notation.
     const format = x?.nanos ? x.format : (y ?? x)?.format;
     combined.set(name, quantityOf(operation(x?.nanos ?? 0n, y?.nanos ?? 0n), format));

@@ -54,7 +54,8 @@ export function podResources(spec: JsonObject, place: Place, defaults: Resources
   // A pod's own defaults are filled in before admission applies a LimitRange's.
   const podLevel = podLevelResources(spec, place, aggregate(regular, init, "requests"));
   const admit = (container: ContainerResources) => ({ ...container, ...withDefaults(container, defaults) });
-  const [admitted, admittedInit] = [regular.map(admit), init.map(admit)];
+  const admitted = regular.map(admit);
+  const admittedInit = init.map(admit);
 
   const overhead = readAmounts(spec.overhead, below(place, ".overhead"));
   const requests = firstOf(podLevel.requests, aggregate(admitted, admittedInit, "requests"));

@@ -41,7 +41,9 @@ type Warn = (field: string, problem: string) => void;
 export function convertDeploymentConfig<C extends ObjectInput>(config: C): Result<Conversion> {
   return attempt(() => {
     const warnings: string[] = [];
-    const warn: Warn = (field, problem) => void warnings.push(printable(`${field}: ${problem}`));
+    const warn: Warn = (field, problem) => {
+      warnings.push(printable(`${field}: ${problem}`));
+    };
     const given = copyConfig(config);
     const full = withConfigDefaults(given, (position) => {
       const isCopied = position[1] === "template" && position[2] === "spec";

@@ -195,7 +195,8 @@ function afterRead(config: DeploymentConfig): void {
 function beforeMerge(declared: DeploymentConfig, live: DeploymentConfig): void {
   if (!declared.spec?.template || !live.spec?.template) return;
   spellOutNamespaces(declared);
-  const [triggers, liveTriggers] = [imageTriggersOf(declared), imageTriggersOf(live)];
+  const triggers = imageTriggersOf(declared);
+  const liveTriggers = imageTriggersOf(live);
   for (const params of triggers) {
     const onSameTag = liveTriggers.filter((other) => isSameTag(tagOf(other, live), tagOf(params, live)));
     const twin = onSameTag.find((other) => equal(other.containerNames, params.containerNames)) ?? onSameTag[0];
@@ -203,7 +204,8 @@ function beforeMerge(declared: DeploymentConfig, live: DeploymentConfig): void {
   }
 
   const followed = new Set(triggers.flatMap(({ containerNames }) => containerNames ?? []));
-  const [resolved, resolvedInLive] = [triggeredImages(triggers), triggeredImages(liveTriggers)];
+  const resolved = triggeredImages(triggers);
+  const resolvedInLive = triggeredImages(liveTriggers);
   for (const container of allContainers(declared.spec.template.spec)) {
     if (!followed.has(container.name)) continue;
     const running = allContainers(live.spec.template.spec).find(({ name }) => name === container.name);

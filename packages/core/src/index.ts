@@ -19,6 +19,7 @@ export * from "./object-set/prune.js";
 export * from "./object-set/set-id.js";
 export * from "./object-set/sources.js";
 export * from "./object-set/stages.js";
+export { withLeftoverAdvice } from "./plan/adoption.js";
 export * from "./plan/answer.js";
 export * from "./plan/carry-over.js";
 export { isDropWarning } from "./plan/cluster-work.js";

@@ -109,6 +109,11 @@ function scenarios(host: Host): void {
       ["on a host without managedFields", mirror, true],
       ["that strips our annotations", (object) => (sortEnv(object), delete object.metadata.annotations), false],
       [
+        "that strips the second annotation",
+        (object) => (sortEnv(object), delete object.metadata.annotations?.[ACCEPTED]),
+        false,
+      ],
+      [
         "that refuses the second annotation",
         (object) => {
           if (object.metadata.annotations?.[ACCEPTED]) throw new DeploywrightError("Forbidden", "unknown annotation");

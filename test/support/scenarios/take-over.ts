@@ -117,7 +117,8 @@ function scenarios(host: Host): void {
 
     const service = (port) => objectOf("v1", "Service", name, { spec: { ports: [{ name: "http", port }] } });
     await applyAs("helm")(service(80));
-    await expect(reconcile(host.client, service(8080))).rejects.toThrow(/manager helm.*takeOver/);
+    for (const check of [undefined, "server"] as const)
+      await expect(reconcile(host.client, service(8080), { check })).rejects.toThrow(/manager helm.*takeOver/);
   });
 
   test("adopt: false takes a record, an entry or an owner as proof, and refuses a stranger's object", async () => {

@@ -1,8 +1,15 @@
 // An object that exists, and that we did not make.
-import { DeploywrightError, describeRef, printable, type Writer } from "@deploywright/model";
+import {
+  DeploywrightError,
+  describeRef,
+  printable,
+  type KubeObject,
+  type Writer,
+  writersOf,
+} from "@deploywright/model";
 import { isRecordKey, RECORD_PREFIX } from "../record/record.js";
 import type { Intent, Parts } from "./intent.js";
-import type { Tool } from "./options.js";
+import type { PlanOptions, Tool } from "./options.js";
 import { takeOverAdvice, toolOf } from "./take-over.js";
 
 type Live = { readonly parts: Parts; readonly writers: readonly Writer[] };
@@ -31,18 +38,28 @@ export function adoptionWarnings(intent: Intent, live: Live): string[] {
   if (intent.owner === undefined && isExpected) return [];
   const fate = intent.owner ? `, so it will be deleted with ${describeRef(intent.owner)}` : "";
   const adopted = `The object already exists${writtenBy(writers)}, and is adopted${fate}. To refuse that, pass adopt: false`;
-  const advice = leftoverAdvice(intent, writers);
+  const advice = leftoverAdvice(intent.options, writers);
   return [advice ? `${adopted}. ${advice}` : adopted];
 }
 
 /** Names a tool whose fields stay although we do not declare them, as a sentence without its full stop. */
-export function leftoverAdvice({ shared, options }: Intent, writers: readonly Writer[]): string | undefined {
-  for (const writer of shared ? writers : []) {
+export function leftoverAdvice(options: PlanOptions, writers: readonly Writer[]): string | undefined {
+  for (const writer of options.mode === "exclusive" ? [] : writers) {
     const tool = toolOf(writer);
     if (tool !== undefined && !options.takeOver?.includes(tool))
       return `What the manager ${printable(writer.manager)} applied stays unless you ${takeOverAdvice(tool)}`;
   }
   return undefined;
+}
+
+/** A server's refusal of an update, which what another tool left behind may have caused. Other errors stay as they are. */
+export function withLeftoverAdvice(error: unknown, live: KubeObject | undefined, options: PlanOptions): unknown {
+  if (!(error instanceof DeploywrightError) || error.reason !== "Invalid" || !error.causes?.length) return error;
+  const advice = leftoverAdvice(options, writersOf(live?.metadata.managedFields, options.fieldManager ?? ""));
+  if (advice === undefined) return error;
+  const { code, retryable, field, causes } = error;
+  const message = `${error.message}${error.message.endsWith(".") ? "" : "."} ${advice}.`;
+  return new DeploywrightError("Invalid", message, { code, retryable, field, causes, cause: error });
 }
 
 function writtenBy(writers: readonly Writer[]): string {

@@ -63,7 +63,7 @@ export function planUpdate(comparison: Comparison, hints: Hints): Decision {
   const invalid = hints.verdict
     ? undefined
     : invalidUpdate(withStatus(next, live.status), withStatus(live.object, live.status), kind, () =>
-        leftoverAdvice(intent, live.writers),
+        leftoverAdvice(options, live.writers),
       );
   if (invalid) {
     const blamed = stubsBlamedFor(invalid, stubs, hints);

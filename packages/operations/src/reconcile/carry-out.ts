@@ -1,4 +1,11 @@
-import { type Decision, type Hints, type Plan, type Report, stubsBlamedFor } from "@deploywright/core";
+import {
+  type Decision,
+  type Hints,
+  type Plan,
+  type Report,
+  stubsBlamedFor,
+  withLeftoverAdvice,
+} from "@deploywright/core";
 import { hasReason, type KubeObject } from "@deploywright/model";
 import { deleteIfThere, deleterOf } from "./delete.js";
 import { acceptAnswer, decideWithServer, offerAgain, type Outcome } from "./quiet.js";
@@ -50,7 +57,7 @@ export async function carryOut(
     // Without a schema, only the server knows that a stub cannot stand.
     const blamed = stubsBlamedFor(error, stubs, hints);
     if (blamed) return carryOut(subject, await decideWithServer(subject, blamed), false, blamed);
-    if (options.onImmutable !== "recreate") throw error;
+    if (options.onImmutable !== "recreate") throw withLeftoverAdvice(error, subject.live, options);
     return replace(subject, await recreateInstead(subject, planned.body, error));
   }
   return acceptAnswer(subject, planned.body, { ...report, object }, dropped !== undefined);

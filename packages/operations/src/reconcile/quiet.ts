@@ -11,15 +11,7 @@ import {
   tryImmutable,
   withAcceptance,
 } from "@deploywright/core";
-import {
-  attempt,
-  DeploywrightError,
-  describeRef,
-  isEmpty,
-  isLeft,
-  type KubeObject,
-  unwrap,
-} from "@deploywright/model";
+import { attempt, DeploywrightError, describeRef, isEmpty, isLeft, type KubeObject, unwrap } from "@deploywright/model";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
 import { recall, remember } from "./memory.js";
@@ -74,7 +66,10 @@ export async function acceptAnswer(
   let object = answer;
   let mustRemember = acceptance === undefined;
   try {
-    if (acceptance) object = await storeAcceptance(subject, answer, acceptance);
+    if (acceptance) {
+      object = await storeAcceptance(subject, answer, acceptance);
+      mustRemember = object.metadata?.annotations?.[acceptance.key] !== acceptance.text;
+    }
   } catch (error) {
     mustRemember = isRefusal(error);
   }

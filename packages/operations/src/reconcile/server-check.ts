@@ -15,6 +15,7 @@ import {
   plan,
   type Plan,
   planWithVerdict,
+  withLeftoverAdvice,
   withServerWarnings,
 } from "@deploywright/core";
 import {
@@ -63,7 +64,7 @@ export async function decideChecked(subject: Subject, isPreview: boolean, hints:
     if (planned.action === "create") throw error;
     const blamed = hasReason(error, "Invalid") ? stubsBlamedFor(error, stubs, hints) : undefined;
     if (blamed) return decideChecked(subject, isPreview, blamed);
-    const recreate = await recreateInstead(subject, planned.body, error);
+    const recreate = await recreateInstead(subject, planned.body, withLeftoverAdvice(error, live, subject.options));
     return { plan: withServerWarnings(recreate, ref, await warningsAboutNew(subject, recreate.body)) };
   }
   const checked = withServerWarnings(planned, ref, answer.warnings);

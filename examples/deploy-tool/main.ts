@@ -1,10 +1,12 @@
-// With no arguments, a tour on a cluster in memory. With --kubeconfig, a small deploy tool: see --help.
-import { run } from "./cli.js";
-import { terminalOf } from "./terminal.js";
+// With no arguments, a tour on a cluster in memory. With some, the `deploywright` command, but for one rule below.
+import { connectByKubeConfig, main } from "@deploywright/cli";
+import { tour } from "./tour.js";
 
-const interrupted = new AbortController();
-process.once("SIGINT", () => interrupted.abort(new Error("interrupted")));
-
-void run(process.argv.slice(2), terminalOf(process.stdout, process.stderr, process.env), interrupted.signal).then(
-  (exitCode) => (process.exitCode = exitCode),
-);
+if (process.argv.length === 2) void tour(process.stdout, process.env);
+else {
+  void main(async (flags, options) => {
+    // Trying a demo must not touch the cluster that you happen to be logged in to.
+    if (!flags.kubeconfig) throw new Error("say which cluster with --kubeconfig FILE. The demo reads no default one.");
+    return connectByKubeConfig(flags, options);
+  });
+}

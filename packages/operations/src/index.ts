@@ -27,3 +27,4 @@ export * from "./rollout/wait.js";
 export * from "./time/abort.js";
 export * from "./time/clock.js";
 export * from "./wait/follow.js";
+export { mapLimited } from "./port/pool.js";

@@ -1,0 +1,20 @@
+import type { Flags } from "../flags/flags.js";
+import { type Manifest, noObjectsIn, readManifests } from "../input/manifests.js";
+import type { Host } from "./session.js";
+
+/** The manifests that a command line names. Operands count as `-f`, so that `-f *.yaml` works. */
+export async function namedManifests(
+  { stdin, signal, terminal }: Host,
+  { filename = [], recursive, prune, allowEmpty }: Flags,
+  operands: readonly string[],
+): Promise<readonly Manifest[]> {
+  const paths = [...filename, ...operands];
+  if (paths.length === 0) throw new Error("name the files with -f PATH, or standard input with -f -");
+  const { manifests, emptyPaths } = await readManifests(paths, { stdin, signal, recursive });
+  if (allowEmpty || emptyPaths.length === 0) return manifests;
+  // With --prune, the empty output of a failed template step would delete the whole set.
+  if (manifests.length === 0)
+    throw new Error(noObjectsIn(paths) + (prune ? ". To prune the whole set, pass --allow-empty." : ""));
+  terminal.warning(noObjectsIn(emptyPaths));
+  return manifests;
+}

@@ -1,0 +1,49 @@
+import { resolve } from "node:path";
+import { isLeft, type KubeObject, unwrap } from "@deploywright/model";
+import { type LocatedManifest, locateManifests, parseManifests } from "@deploywright/yaml";
+import { type File, readFiles, type Reading } from "./files.js";
+
+/** An object, and where it is written. */
+export type Manifest = LocatedManifest & { readonly file: string };
+
+export type Input = {
+  readonly manifests: readonly Manifest[];
+  /** The paths that gave no object. */
+  readonly emptyPaths: readonly string[];
+};
+
+/** The objects at some paths. A file that is named twice counts once. Throws with the error of each broken file. */
+export async function readManifests(paths: readonly string[], reading: Reading): Promise<Input> {
+  const byFile = new Map<string, Manifest[]>();
+  const emptyPaths: string[] = [];
+  const errors: Error[] = [];
+  for (const path of new Set(paths)) {
+    let count = 0;
+    for (const file of await readFiles(path, reading)) {
+      const parsed = parseManifests(file.bytes);
+      if (isLeft(parsed)) errors.push(new Error(`${file.name}: ${parsed.left.message}`));
+      else {
+        byFile.set(resolve(file.name), located(file, parsed.right));
+        count += parsed.right.length;
+      }
+    }
+    if (count === 0) emptyPaths.push(path);
+  }
+  if (errors.length > 0) throw new AggregateError(errors);
+  return { manifests: [...byFile.values()].flat(), emptyPaths };
+}
+
+/** Lines are asked for only when something is wrong, so they are found only then. */
+function located({ name, bytes }: File, objects: readonly KubeObject[]): Manifest[] {
+  let lines: LocatedManifest[] | undefined;
+  return objects.map((object, index) => ({
+    object,
+    file: name,
+    lineOf: (field) => (lines ??= unwrap(locateManifests(bytes)))[index]!.lineOf(field),
+  }));
+}
+
+export const placeOf = ({ file, lineOf }: Manifest, field?: string): string => `${file}:${lineOf(field)}`;
+
+export const noObjectsIn = (paths: readonly string[]): string =>
+  `no objects in ${paths.map((path) => (path === "-" ? "standard input" : path)).join(", ")}`;

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { createKubernetesClient } from "deploywright/kubernetes";
 import { resolveKubeConfig } from "../../packages/kubernetes/src/kubeconfig/resolve.js";
 import { findProgram } from "../../packages/testing/src/control-plane/programs.js";
-import { createAuthority } from "../support/certificates.js";
+import { createAuthority } from "../../packages/testing/src/sandbox/certificates.js";
 import { startForwardProxies } from "../support/forward-proxy.js";
 import { folderWith, kubeconfigOf, pluginPrinting, pluginUser } from "../support/kubeconfigs.js";
 import { type Handler, type MockServer, reply, startMockServer, withDiscovery } from "../support/mock-server.js";

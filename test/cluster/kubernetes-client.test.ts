@@ -5,7 +5,7 @@ import { reconcile, refOf } from "deploywright";
 import { createKubernetesClient, type KubernetesClientOptions } from "deploywright/kubernetes";
 import { addFinalizer, createController, setStatus } from "deploywright/runtime";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
-import { createAuthority } from "../support/certificates.js";
+import { createAuthority } from "../../packages/testing/src/sandbox/certificates.js";
 import { kubectl, rawRequest, serviceAccountToken } from "../support/cluster.js";
 import { eventually } from "../support/eventually.js";
 import { startProxy } from "../support/proxy.js";

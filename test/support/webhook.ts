@@ -1,7 +1,7 @@
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import type { ControlPlane } from "deploywright/testing";
-import { createAuthority } from "./certificates.js";
+import { createAuthority } from "../../packages/testing/src/sandbox/certificates.js";
 import { rawRequest } from "./cluster.js";
 import { eventually } from "./eventually.js";
 

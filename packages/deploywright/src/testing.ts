@@ -47,6 +47,7 @@ export {
   type PodMatch,
   type ReconcileFailure,
   type ServiceAccountRef,
+  type Sandbox,
   type SimulatedCluster,
   type TestCluster,
   type TestClusterClient,

@@ -72,3 +72,5 @@ export type { Readiness, ReadinessState } from "./catalog/readiness-rule.js";
 export { deploymentConfigKind } from "./kinds/deployment-config/kind.js";
 export * from "./kinds/stage.js";
 export { compileRule } from "./cel/index.js";
+export { AGE, ageOf, type Column, NAME } from "./catalog/columns.js";
+export * from "./kinds/columns.js";

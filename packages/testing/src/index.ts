@@ -47,3 +47,4 @@ export type {
 } from "./convergence/scenario.js";
 export { formatConvergence } from "./convergence/trace.js";
 export { type DeploywrightMatchers, type MatcherResult, matchers } from "./matchers/matchers.js";
+export type { Sandbox } from "./sandbox/sandbox.js";

@@ -5,7 +5,7 @@ import { type AddressInfo, connect } from "node:net";
 import { dirname, join } from "node:path";
 import type { FullClient } from "deploywright";
 import { createKubernetesClient } from "deploywright/kubernetes";
-import { createAuthority } from "../../support/certificates.js";
+import { createAuthority } from "../../../packages/testing/src/sandbox/certificates.js";
 import { outcomeOf, report, type Scenario } from "./observe.js";
 
 type Context = Parameters<Scenario>[0];

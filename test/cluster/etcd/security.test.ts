@@ -1,4 +1,4 @@
-import { createAuthority } from "../../support/certificates.js";
+import { createAuthority } from "../../../packages/testing/src/sandbox/certificates.js";
 import { eventually } from "../../support/eventually.js";
 import { CONFIG_MAPS, configMap, connect, endpoints, etcd, follow, refTo, startForThisFile } from "./setup.js";
 

@@ -11,7 +11,7 @@ import { bucketsAt } from "../../../examples/operator/buckets.js";
 import { childrenOf, Database, databaseOperator } from "../../../examples/operator/operator.js";
 import { freePorts } from "../../../packages/testing/src/control-plane/programs.js";
 import { ROOT } from "../../support/built-package.js";
-import { createAuthority } from "../../support/certificates.js";
+import { createAuthority } from "../../../packages/testing/src/sandbox/certificates.js";
 import { kubectl, rawRequest, run, serviceAccountToken } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { writeKubeconfig } from "../runtime/operator.js";

@@ -7,7 +7,7 @@ import { unwrap } from "deploywright";
 import { createKubernetesClient, type LoadedKubeConfig, loadKubeConfig } from "deploywright/kubernetes";
 import { formatManifests } from "deploywright/yaml";
 import fc from "fast-check";
-import { createAuthority } from "../../../../test/support/certificates.js";
+import { createAuthority } from "../../../testing/src/sandbox/certificates.js";
 import { eventually } from "../../../../test/support/eventually.js";
 import { startForwardProxies } from "../../../../test/support/forward-proxy.js";
 import { folderWith, kubeconfigOf, pluginPrinting, pluginUser } from "../../../../test/support/kubeconfigs.js";

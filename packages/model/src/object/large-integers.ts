@@ -33,6 +33,11 @@ export function findLargeInteger(
   return undefined;
 }
 
+/** Valid JSON, with the text of each integer past 2^53 replaced. */
+export function replaceLargeIntegers(json: string, replace: (digits: string) => string): string {
+  return json.replace(STRING_OR_NUMBER, (token) => (isLarge(Number(token)) ? replace(token) : token));
+}
+
 /** One part of a stored value: as JSON.parse reads it, and with each large integer as the text of its digits. */
 type Stored = { rounded: unknown; exact: unknown };
 
@@ -44,9 +49,8 @@ type Stored = { rounded: unknown; exact: unknown };
 export function restoreDigits(json: string, storedJson: string): string {
   if (!mayHoldLargeInteger(json)) return json;
   const spellings = new Map<number, Set<string>>();
-  const quoted = storedJson.replace(STRING_OR_NUMBER, (token) => {
+  const quoted = replaceLargeIntegers(storedJson, (token) => {
     const integer = Number(token);
-    if (!isLarge(integer)) return token;
     spellings.set(integer, (spellings.get(integer) ?? new Set<string>()).add(token));
     return `"${token}"`;
   });

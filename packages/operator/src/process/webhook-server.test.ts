@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { defineKind } from "deploywright/operator";
 import { z } from "zod";
-import { createAuthority } from "../../../../test/support/certificates.js";
+import { createAuthority } from "../../../testing/src/sandbox/certificates.js";
 import { eventually } from "../../../../test/support/eventually.js";
 import { detailsOf } from "../kind/define-kind.js";
 import { serveWebhooks } from "./webhook-server.js";

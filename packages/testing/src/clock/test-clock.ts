@@ -37,11 +37,12 @@ export function createTestClock(start: Date | number = Date.UTC(2030, 0, 1)): Te
       await setImmediate();
       for (let timer = earliest(); timer !== undefined && timer.at <= end; timer = earliest()) {
         timers.delete(timer);
-        now = timer.at;
+        now = Math.max(now, timer.at);
         timer.callback();
         await setImmediate();
       }
-      now = end;
+      // Another advance may have gone further meanwhile.
+      now = Math.max(now, end);
     },
   };
 }

@@ -27,6 +27,8 @@ export type TestClusterOptions = {
   readonly maxWrites?: number;
   /** The real time for which the code under test may wait for something outside the cluster. Default 10 s. */
   readonly timeoutMs?: number;
+  /** Where the clock starts, in milliseconds. Default: 2030, so that runs repeat. Give `Date.now()` for a client that reads ages. */
+  readonly startTime?: number;
 };
 
 const POLL_MS = 5;
@@ -49,7 +51,7 @@ export const describeError = (error: unknown): string =>
 
 /** A store, its clock and its simulation, and the means to move them on while the code under test waits. */
 export class Engine {
-  readonly clock: TestClock = createTestClock();
+  readonly clock: TestClock;
   readonly store: TestStore;
   readonly traffic: Traffic;
   readonly timeoutMs: number;
@@ -60,8 +62,10 @@ export class Engine {
   private turns = 0;
 
   constructor(options: TestClusterOptions) {
-    const { pods, workloads = true, maxWrites = 500, timeoutMs = 10_000 } = options;
+    const { pods, workloads = true, maxWrites = 500, timeoutMs = 10_000, startTime } = options;
     new OptionChecker().atLeast(1, { maxWrites, timeoutMs });
+    new OptionChecker().atLeast(0, { startTime: startTime ?? 0 });
+    this.clock = createTestClock(startTime);
     this.store = new TestStore(this.clock, options);
     this.traffic = new Traffic(maxWrites);
     this.timeoutMs = timeoutMs;

@@ -15,6 +15,8 @@ import { createTestClient, type TestClient, type TestClusterClient } from "../ca
 import type { TestClock } from "../clock/test-clock.js";
 import { enforceRbac } from "../rbac/enforce.js";
 import { checkServiceAccount, type ServiceAccountRef, userOf } from "../rbac/policy.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { Sandboxes } from "../sandbox/sandboxes.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
 import { Driver, hasSettled } from "./driver.js";
 import { Engine, type TestClusterOptions } from "./engine.js";
@@ -92,6 +94,18 @@ export interface SimulatedCluster extends TestCluster {
    * neither for a controller that has given up nor for a server to change its refusal, so look here afterwards.
    */
   failures(): ReconcileFailure[];
+  /**
+   * Puts the cluster behind the Kubernetes HTTP API, on loopback, for kubectl and any other client that is set to JSON.
+   * Their requests are logged and made to fail as those of `client` are. Until it is closed, the clock keeps pace with
+   * real time and workloads move by themselves; `settle` and `advance` still skip ahead. Closing the cluster closes it.
+   *
+   * The server runs in this process, so start a client with `execFile`: `execFileSync` would wait for ever.
+   *
+   * @example
+   * const { kubeconfig } = await cluster.serve();
+   * await promisify(execFile)("kubectl", ["--kubeconfig", kubeconfig, "get", "pods"]);
+   */
+  serve(): Promise<Sandbox>;
 }
 
 const HOUR_MS = 3_600_000;
@@ -148,11 +162,24 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
   const reconciles = new ReconcileLog(clock);
   const client = { ...createTestClient(clock, observed), ...reconciles.observer };
 
+  const sandboxes = new Sandboxes(observed, {
+    clock,
+    catalog: () => store.catalog(),
+    revision: () => store.revision,
+    nextEventAt: () => engine.nextEventAt(),
+    advance(ms, signal) {
+      engine.reset();
+      return driver.advance(ms, signal);
+    },
+  });
+
   async function drive(work: () => Promise<void>): Promise<void> {
     await ready;
-    engine.reset();
     try {
-      await work();
+      await sandboxes.time.pausedFor(() => {
+        engine.reset();
+        return work();
+      });
     } catch (error) {
       // A loop would otherwise spin on after the test has failed.
       if (reasonOf(error) === "NeverRests") driver.stopAll();
@@ -180,6 +207,12 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
       return { ...createTestClient(clock, observed, userOf(serviceAccount)), ...reconciles.observer };
     },
     failures: () => reconciles.failures(),
+    async serve() {
+      await ready;
+      // For a request that impersonates someone.
+      if (!store.authorize) enforceRbac(store);
+      return sandboxes.serve();
+    },
     clock,
     calls,
     writes: () => calls.filter(isWrite),
@@ -211,9 +244,11 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
     inject: (match, fault) => injections.add(match, fault),
     async close() {
       await ready.catch(() => {});
-      driver.stopAll();
-      await clock.advance(0);
-      await store.close();
+      await sandboxes.close().finally(async () => {
+        driver.stopAll();
+        await clock.advance(0);
+        await store.close();
+      });
     },
   };
 }

@@ -1,6 +1,7 @@
-import { generateKeyPairSync, type KeyObject, randomBytes, sign } from "node:crypto";
+import { generateKeyPairSync, type KeyObject, type KeyPairKeyObjectResult, randomBytes, sign } from "node:crypto";
 
-// Node reads certificates but cannot write them, and the tests must not need openssl. This is the DER that they take.
+// Node reads certificates but cannot write them, openssl may be absent, and libraries that can are hundreds of kB.
+// This is the DER that they take.
 function der(tag: number, ...parts: Buffer[]): Buffer {
   const body = Buffer.concat(parts);
   const size = body.length;
@@ -8,12 +9,13 @@ function der(tag: number, ...parts: Buffer[]): Buffer {
   return Buffer.concat([Buffer.from([tag, ...length]), body]);
 }
 
-const hex = (text: string) => Buffer.from(text, "hex");
-const sequence = (...parts: Buffer[]) => der(0x30, ...parts);
-const oid = (encoded: string) => der(0x06, hex(encoded));
-const time = (ms: number) => der(0x17, Buffer.from(new Date(ms).toISOString().replace(/^20|[-:T]|\.\d+/g, "")));
-const attribute = (type: string, value: string) => der(0x31, sequence(oid(type), der(0x0c, Buffer.from(value))));
-const extension = (type: string, value: Buffer) => sequence(oid(type), der(0x04, value));
+const hex = (text: string): Buffer => Buffer.from(text, "hex");
+const sequence = (...parts: Buffer[]): Buffer => der(0x30, ...parts);
+const oid = (encoded: string): Buffer => der(0x06, hex(encoded));
+const time = (ms: number): Buffer => der(0x17, Buffer.from(new Date(ms).toISOString().replace(/^20|[-:T]|\.\d+/g, "")));
+const attribute = (type: string, value: string): Buffer =>
+  der(0x31, sequence(oid(type), der(0x0c, Buffer.from(value))));
+const extension = (type: string, value: Buffer): Buffer => sequence(oid(type), der(0x04, value));
 
 const DAY_MS = 86_400_000;
 const ECDSA_WITH_SHA256 = sequence(oid("2a8648ce3d040302"));
@@ -33,7 +35,7 @@ function certificate(subject: Buffer, key: KeyObject, issuer: Buffer, issuerKey:
     der(0x02, hex("01"), randomBytes(8)),
     ECDSA_WITH_SHA256,
     issuer,
-    sequence(time(Date.now() - DAY_MS), time(Date.now() + DAY_MS)),
+    sequence(time(Date.now() - DAY_MS), time(Date.now() + 365 * DAY_MS)),
     subject,
     key.export({ type: "spki", format: "der" }),
     der(0xa3, sequence(purpose)),
@@ -42,16 +44,21 @@ function certificate(subject: Buffer, key: KeyObject, issuer: Buffer, issuerKey:
   return `-----BEGIN CERTIFICATE-----\n${signed.toString("base64").replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
 }
 
-const newKeys = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
+const newKeys = (): KeyPairKeyObjectResult => generateKeyPairSync("ec", { namedCurve: "P-256" });
 
 /** A certificate authority. What it issues serves a loopback server or a client; all of it is PEM text. */
-export function createAuthority() {
+export type Authority = {
+  readonly ca: string;
+  /** Kubernetes reads the common name as the user, and the organisation as the group. */
+  issue(commonName?: string, group?: string): { cert: string; key: string };
+};
+
+export function createAuthority(): Authority {
   const keys = newKeys();
   const name = nameOf(`test authority ${randomBytes(4).toString("hex")}`);
   return {
     ca: certificate(name, keys.publicKey, name, keys.privateKey, IS_AUTHORITY),
-    /** Kubernetes reads the common name as the user, and the organisation as the group. */
-    issue(commonName?: string, group = "tests") {
+    issue(commonName, group = "tests") {
       const { publicKey, privateKey } = newKeys();
       return {
         cert: certificate(nameOf(commonName, group), publicKey, name, keys.privateKey, FOR_LOOPBACK),

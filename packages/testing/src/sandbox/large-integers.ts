@@ -1,0 +1,69 @@
+import {
+  getIn,
+  groupOf,
+  type KindName,
+  mayHoldLargeInteger,
+  parseJson,
+  replaceLargeIntegers,
+} from "@deploywright/model";
+
+/** Which object some digits belong to. Before its name is generated, the prefix stands for it. */
+export type Holder = KindName & { readonly namespace?: string | undefined; readonly name?: unknown };
+
+const keyOf = ({ apiVersion, kind, namespace }: Holder, name: unknown): string =>
+  JSON.stringify([groupOf(apiVersion), kind, namespace, name]);
+
+/**
+ * Keeps the digits of integers past 2^53, which the store holds as rounded numbers. Within one object each such
+ * integer gets a number of its own, the nearest that is free, so that the store sees a change of the last digit.
+ */
+export class LargeIntegers {
+  private readonly byObject = new Map<string, Map<number, string>>();
+
+  /** Notes the integers in a body that is sent to an object. Gives its value with the numbers that stand for them. */
+  read(holder: Holder, text: string, value: unknown): unknown {
+    if (!/\d{16}/.test(text)) return value;
+    if (parseJson(text) !== undefined) return JSON.parse(this.standIn(holder, text));
+    // YAML has been read, and rounded, already. Its digits are found by their look.
+    const inYaml = new Set(text.match(/(?<![\w."'-])-?[1-9]\d{15,18}(?![\w."'-])/g));
+    const spellings = new Map([...inYaml].map((digits) => [Number(digits), digits]));
+    const json = replaceLargeIntegers(JSON.stringify(value), (rounded) => spellings.get(Number(rounded)) ?? rounded);
+    return JSON.parse(this.standIn(holder, json));
+  }
+
+  private standIn(holder: Holder, json: string): string {
+    const key = keyOf(holder, holder.name);
+    const spellings = this.byObject.get(key) ?? new Map<number, string>();
+    const numbers = new Map([...spellings].map(([number, digits]) => [digits, number]));
+    /** Where the search for a free number last ended, by where it began. */
+    const reached = new Map<number, number>();
+    return replaceLargeIntegers(json, (digits) => {
+      if (!/^-?\d+$/.test(digits)) return digits;
+      const rounded = Number(digits);
+      let number = numbers.get(digits) ?? reached.get(rounded) ?? rounded;
+      while ((spellings.get(number) ?? digits) !== digits) number = neighbour(number, rounded);
+      if (!numbers.has(digits)) reached.set(rounded, number);
+      numbers.set(digits, number);
+      this.byObject.set(key, spellings.set(number, digits));
+      return String(number);
+    });
+  }
+
+  /** The JSON of an object, or of a view of it, with the digits that were sent. */
+  write(holder: Holder, object: unknown, view: unknown): string {
+    const json = JSON.stringify(view);
+    if (this.byObject.size === 0 || !mayHoldLargeInteger(json)) return json;
+    const home = { ...holder, namespace: getIn(object, ["metadata", "namespace"]) as string | undefined };
+    const [named, generated] = ["name", "generateName"].map((field) =>
+      this.byObject.get(keyOf(home, getIn(object, ["metadata", field]))),
+    );
+    return replaceLargeIntegers(json, (text) => named?.get(Number(text)) ?? generated?.get(Number(text)) ?? text);
+  }
+}
+
+/** The next number in the direction that stays between 2^53 and 2^63. */
+function neighbour(number: number, start: number): number {
+  const bits = new BigInt64Array(Float64Array.of(number).buffer);
+  bits[0]! += Math.abs(start) < 2 ** 58 ? 1n : -1n;
+  return new Float64Array(bits.buffer)[0]!;
+}

@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
-import { formatDiff, type KubeObject, reconcileAll, type Ref, unwrap } from "deploywright";
+import { formatDiff, type KubeObject, reconcileAll, type Ref, unwrap, waitForReady } from "deploywright";
 import type { ControlPlane } from "deploywright/testing";
 import { parseManifests } from "deploywright/yaml";
 import { assertCallsOnlyServices, startClosedPlane } from "../support/closed-plane.js";
@@ -82,9 +82,7 @@ describe.each(bundles)("%s", (bundle) => {
         const flags = ["apply", `--server-side=${onServer}`, "--validate=false", "-f", "-"];
         if (items.length > 0) await kubectl(plane, flags, { apiVersion: "v1", kind: "List", items: placed });
       }
-      if (part.some(({ kind }) => kind === "CustomResourceDefinition")) {
-        await kubectl(plane, ["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
-      }
+      await waitForReady(plane.client, part.filter(isFirst));
     }
   }
 

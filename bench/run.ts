@@ -6,6 +6,7 @@ import { join } from "node:path";
 const ALL = [
   "plan",
   "catalog",
+  "operator",
   "get",
   "controller",
   "informer",

@@ -1,11 +1,12 @@
 import type { DeploywrightError, KubeObject } from "deploywright";
+import type { ClusterClient } from "deploywright";
 import type { ControlPlane } from "deploywright/testing";
 import { eventually } from "../eventually.js";
 import { answer, type Exchange, type Gateway, type Rule } from "./gateway.js";
 import { NAMESPACE, SECRETS } from "./setting.js";
 
 /** What a fault can reach. */
-export type Scene = { plane: ControlPlane; gateway: Gateway; random: () => number };
+export type Scene = { plane: ControlPlane<ClusterClient>; gateway: Gateway; random: () => number };
 
 /** Begins a fault. Its rules end with the round; what else it has to undo, the result does. */
 type Fault = (scene: Scene) => Promise<(() => Promise<unknown>) | void> | void;
@@ -104,7 +105,7 @@ export const POLICY: KubeObject = {
   },
 };
 
-async function setDenial({ client }: ControlPlane, denies: boolean): Promise<void> {
+async function setDenial({ client }: ControlPlane<ClusterClient>, denies: boolean): Promise<void> {
   const binding = { apiVersion: ADMISSION, kind: "ValidatingAdmissionPolicyBinding" };
   const spec = { policyName: "freeze", validationActions: ["Deny"] };
   if (denies) await client.create({ ...binding, metadata: { name: "freeze" }, spec });

@@ -4,6 +4,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import type { ClusterClient } from "deploywright";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { eventually } from "../eventually.js";
 import { FAULTS, pick, POLICY, type Scene, status } from "./faults.js";
@@ -83,7 +84,7 @@ class Soak {
   private readonly workload: Workload;
 
   constructor(
-    private readonly plane: ControlPlane,
+    private readonly plane: ControlPlane<ClusterClient>,
     private readonly gateway: Gateway,
     seed: number,
   ) {

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createKubernetesClient, type KubeConfigLike } from "@deploywright/kubernetes";
 import { hasReason, type ObjectInput } from "@deploywright/model";
-import type { FullClient } from "@deploywright/operations";
+import type { ClusterClient, FullClient } from "@deploywright/operations";
 import { installDefinitions, readDefinitions } from "./crds.js";
 import { apiServerFlags, controllerManagerFlags, DEFAULT_CONTROLLERS, etcdFlags, FILES } from "./flags.js";
 import { kubeConfigOf, kubeconfigText } from "./kubeconfig.js";
@@ -35,9 +35,9 @@ export type ControlPlaneOptions = {
 };
 
 /** A running control plane. It has no scheduler or kubelet, so pods stay Pending until a test writes their status. */
-export interface ControlPlane {
+export interface ControlPlane<Client extends FullClient = FullClient> {
   /** A client with every permission. `stop()` closes it. */
-  readonly client: FullClient;
+  readonly client: Client;
   /** The path of a kubeconfig file, for kubectl and for client-node's `loadFromFile`. */
   readonly kubeconfig: string;
   /** The same access, in the shape that `createKubernetesClient` takes. */
@@ -64,7 +64,7 @@ export interface ControlPlane {
  * Starts real etcd, kube-apiserver and, on request, kube-controller-manager on loopback.
  * They end with this process, even if it is killed.
  */
-export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
+export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane<ClusterClient>> {
   const { binDir, signal } = options;
   const controllers = options.controllers === true ? DEFAULT_CONTROLLERS : options.controllers || [];
   const crds = readDefinitions(options.crds ?? []);
@@ -74,7 +74,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   for (let attempt = 1; ; attempt++) {
     signal?.throwIfAborted();
     const supervisor = new Supervisor();
-    let plane: ControlPlane | undefined;
+    let plane: ControlPlane<ClusterClient> | undefined;
     try {
       const waitFor = startWaiting(supervisor, timeoutOf(options), signal);
       plane = await startServers(supervisor, programs, options, waitFor);
@@ -105,7 +105,7 @@ async function startServers(
   programs: { etcd: string; apiServer: string },
   options: ControlPlaneOptions,
   waitFor: WaitFor,
-): Promise<ControlPlane> {
+): Promise<ControlPlane<ClusterClient>> {
   const inFolder = (file: string): string => join(supervisor.folder, file);
   const [etcdPort, peerPort, port = 0] = await freePorts(3);
   const etcdEndpoint = `http://127.0.0.1:${etcdPort}`;

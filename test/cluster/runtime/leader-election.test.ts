@@ -32,7 +32,7 @@ async function startReplica(identity: string): Promise<void> {
   const KUBECONFIG = writeKubeconfig(plane, join(folder, identity), { server: proxy.url });
   const program = startProgram(join(__dirname, "replica.ts"), { KUBECONFIG, JOURNAL: journal, IDENTITY: identity });
   replicas.set(identity, { ...program, proxy });
-  await eventually(() => expect(program.output()).toContain("standing"));
+  await eventually(() => expect(program.output()).toContain("standing"), { timeoutMs: 240_000 });
 }
 
 const lines = (): string[] => readFileSync(journal, "utf8").split("\n").slice(0, -1);

@@ -32,7 +32,8 @@ async function compare(bundle: string, namespace: string): Promise<string> {
     // With -n, kubectl would refuse the objects of other namespaces.
     await kubectl(plane, ["config", "set-context", "--current", "--namespace", namespace]);
     await kubectl(plane, ["create", "namespace", namespace]);
-    const env = { HOME: home, KUBECONFIG: plane.kubeconfig };
+    // Node would parse a machine's extra certificates before it runs any of our code.
+    const env = { HOME: home, KUBECONFIG: plane.kubeconfig, NODE_EXTRA_CA_CERTS: "" };
     const ours = () => run(process.execPath, [COMMAND, "apply", "-f", file, "--set", bundle], { env });
     const peer = () => kubectl(plane, ["apply", "--server-side", "--force-conflicts", "-f", file]);
     for (const settle of [ours, peer, ours, peer]) await settle();

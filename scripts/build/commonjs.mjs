@@ -1,6 +1,6 @@
 // Most of the time of an import goes to finding and opening files, so modules are joined into a few chunks, which the
 // entry points share: there is one copy of every class, and each entry point loads only what it uses.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { build, transform } from "esbuild";
 import { modulesIn } from "./imports.mjs";
@@ -54,7 +54,9 @@ export async function writeCommonJs({ exports, bin = {} }) {
     const isEntry = entries.some((file) => basename(file) === basename(path));
     const [shebang] = /^(#!.*\n)?/.exec(text);
     await write(path, text.slice(shebang.length), (code) => loadLate(isEntry ? withPlainExports(code) : code));
-    if (shebang) writeFileSync(path, shebang + readFileSync(path, "utf8"));
+    if (!shebang) continue;
+    writeFileSync(path, shebang + readFileSync(path, "utf8"));
+    chmodSync(path, 0o755);
   }
   for (const file of existsSync("dist/esm/vendor") ? modulesIn("dist/esm/vendor") : [])
     await write(join("dist/cjs/vendor", basename(file)), readFileSync(file, "utf8"));

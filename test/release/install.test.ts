@@ -6,6 +6,7 @@ import { build } from "esbuild";
 import { cloneHead, createScratch, ROOT } from "../support/built-package.js";
 import { run } from "../support/cluster.js";
 import { crdOf, resourceOf } from "../support/crds.js";
+import { expectCommandToDeploy, expectCommandToValidate } from "./command-story.js";
 
 const INSTALL_MS = 900_000;
 const SUBPATHS = ["", "/memory", "/yaml", "/etcd", "/kubernetes", "/runtime", "/testing"];
@@ -69,6 +70,10 @@ describe("installed from npm pack", () => {
     expect(await node(project, "-e", script)).toBe("true\n".repeat(SUBPATHS.length));
     expect(existsSync(join(project, "node_modules/@kubernetes"))).toBe(false);
   });
+
+  test("npx deploywright validates", () => expectCommandToValidate(project));
+
+  test("npx deploywright deploys to a real server", () => expectCommandToDeploy(project), INSTALL_MS);
 
   test("it ships no tests and names no private package", () => {
     const folder = join(project, "node_modules/deploywright");
@@ -182,4 +187,6 @@ describe("installed from git", () => {
   test.each(["story.mjs", "story.cjs"])("%s reconciles", async (file) => {
     expect(await node(project, file)).toBe(`${ACTIONS}\n`);
   });
+
+  test("npx deploywright validates", () => expectCommandToValidate(project));
 });

@@ -51,7 +51,7 @@ export async function diff(host: Host, flags: Flags, operands: readonly string[]
       if (!result.error && result.action !== "none") terminal.print(`${diffOf(terminal, result)}\n`);
     }
     for (const result of results) printWarnings(terminal, result);
-    for (const result of results) printFailure(terminal, result, manifests);
+    for (const result of results) printFailure(session, result, manifests);
     printSummary(session, outcome, manifests);
     if (!outcome.ok) return EXIT.failed;
     return results.some(({ action }) => action !== "none") ? EXIT.found : EXIT.ok;

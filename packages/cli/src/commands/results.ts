@@ -1,6 +1,6 @@
 // What came of a set, for people and as JSON.
 import { formatDiff } from "@deploywright/core";
-import { DeploywrightError, describeRef, hasReason } from "@deploywright/model";
+import { DeploywrightError, describeInput, describeRef, hasReason } from "@deploywright/model";
 import type { ObjectResult, SetResult } from "@deploywright/operations";
 import { type Manifest, placeOf } from "../input/manifests.js";
 import type { Color, Terminal } from "../output/terminal.js";
@@ -10,12 +10,9 @@ import type { Session } from "./session.js";
 const COLORS: Record<string, Color> = { none: "dim", create: "green", delete: "red" };
 
 /** Prints one object's result as it comes. A new or deleted object is all change, so it gets only its heading. */
-export function printResult(
-  { terminal, wantsJson }: Session,
-  result: ObjectResult,
-  manifests: readonly Manifest[],
-): void {
-  if (result.error) return printFailure(terminal, result, manifests);
+export function printResult(session: Session, result: ObjectResult, manifests: readonly Manifest[]): void {
+  const { terminal, wantsJson } = session;
+  if (result.error) return printFailure(session, result, manifests);
   const name = describeRef(result.ref);
   if (result.action === "update" || result.action === "recreate") {
     if (wantsJson) terminal.note(`${name}: ${result.action}`);
@@ -36,14 +33,18 @@ export function printWarnings(terminal: Terminal, result: ObjectResult): void {
   for (const warning of result.warnings) terminal.warning(`${describeRef(result.ref)}: ${inFlags(warning)}`);
 }
 
-/** Objects that were only held back are counted, and not listed. */
-export function printFailure(terminal: Terminal, result: ObjectResult, manifests: readonly Manifest[]): void {
+/** Objects that were only held back are counted, and not listed. Nor are those that repeat an error, as the inventory's. */
+export function printFailure({ terminal, told }: Session, result: ObjectResult, manifests: readonly Manifest[]): void {
   const { ref, index, error } = result;
-  if (error === undefined || hasReason(error, "Skipped")) return;
+  if (error === undefined || hasReason(error, "Skipped") || told.has(error)) return;
+  told.add(error);
   const name = describeRef(ref);
-  const message = failureOf(error, manifests);
   const manifest = manifests[index ?? -1];
-  const place = manifest ? ` (${placeOf(manifest, fieldAtFault(error))})` : "";
+  const asWritten = manifest ? `${describeInput(manifest.object)}: ` : "";
+  const whole = failureOf(error, manifests);
+  const message = whole.startsWith(asWritten) ? whole.slice(asWritten.length) : whole;
+  const isOutage = error instanceof DeploywrightError && error.retryable;
+  const place = manifest && !isOutage ? ` (${placeOf(manifest, fieldAtFault(error))})` : "";
   terminal.error(`${message.includes(name) ? message : `${name}: ${message}`}${place}`);
 }
 

@@ -34,6 +34,8 @@ export type Session = Pick<Connection, "client" | "namespace"> & {
   readonly signal: AbortSignal | undefined;
   readonly timing: { readonly timeoutMs: number; readonly signal?: AbortSignal; readonly clock?: Clock };
   readonly wantsJson: boolean;
+  /** The errors that have been printed. */
+  readonly told: Set<Error>;
 };
 
 type Purpose = {
@@ -57,7 +59,15 @@ export async function withSession(
   if (announce) terminal.note(`${announce} ${server} (${context ? `context ${context}, ` : ""}namespace ${namespace})`);
   const timing = { timeoutMs: flags.timeout ?? DEFAULT_TIMEOUT_MS, signal, clock };
   try {
-    return await work({ client, namespace, terminal, signal, timing, wantsJson: flags.output === "json" });
+    return await work({
+      client,
+      namespace,
+      terminal,
+      signal,
+      timing,
+      wantsJson: flags.output === "json",
+      told: new Set(),
+    });
   } finally {
     await connection.close();
   }

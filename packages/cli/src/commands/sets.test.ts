@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
+import { DeploywrightError } from "deploywright";
 import { createTestCluster, type TestCluster } from "deploywright/testing";
 import { command } from "../../../../test/support/command.js";
 import { configMap, observed, secret, service, workload } from "../../../../test/support/deploy-tools.js";
@@ -42,6 +43,14 @@ test.each(["apply", "diff"])("%s names the line of a refused object, and writes 
   const { code, stderr } = await run(`${name} -f - --set shop`, [configMap("good"), configMap("bad", { key: 1 })]);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/error: ConfigMap default\/bad.*\(<stdin>:3\)\n$/)]);
   expect(cluster.writes()).toEqual([]);
+});
+
+test("a failure that stops every object is told once", async () => {
+  const { client } = observed(cluster.client, (verb) => {
+    if (verb === "dryRun") throw new DeploywrightError("Forbidden", "not allowed");
+  });
+  const { code, stdout, stderr } = await command(APPLY, [configMap("a"), configMap("b")], { client });
+  expect([code, stdout, stderr.match(/not allowed/g)]).toEqual([2, "failed: 2\n", ["not allowed"]]);
 });
 
 test("an empty input prunes only with --allow-empty", async () => {

@@ -60,6 +60,14 @@ test.each([[[]], [["--help"]], [["-h"]], [["help"]]])("%j lists the commands", a
   expect(await command(args)).toEqual({ code: 0, stdout: expect.stringMatching(/validate[^]*Exit code/), stderr: "" });
 });
 
+test.each(["--version", "version"])("%s gives the package's", async (line) => {
+  expect(await command(line)).toEqual({
+    code: 0,
+    stdout: `${require("../../../../package.json").version}\n`,
+    stderr: "",
+  });
+});
+
 test.each(["apply --help", "help apply", "-h apply"])("%s lists its flags", async (line) => {
   expect(await command(line)).toEqual({ code: 0, stdout: expect.stringContaining("--allow-empty"), stderr: "" });
 });

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
+import { packageVersion } from "../version.js";
 import { type Flag, type FlagName, FLAGS, type Flags } from "./flags.js";
 import { isKnownFlag, readWords, type Words } from "./words.js";
 
@@ -33,7 +34,9 @@ export function parseCommandLine<S extends Syntax>(args: readonly string[], comm
   const program = new Command("deploywright")
     .usage("COMMAND [flags]")
     .description("Validate, preview and apply sets of Kubernetes objects.")
+    .version(packageVersion(), "--version")
     .addHelpText("after", EPILOGUE)
+    .enablePositionalOptions()
     .exitOverride()
     .configureHelp({ helpWidth: HELP_WIDTH, subcommandTerm: (command) => command.name() })
     .configureOutput({ writeOut: (text) => (help += text), writeErr: () => {} });
@@ -75,6 +78,7 @@ function reworded(message: string): string {
 /** A bare path is diffed. A word that is neither a command nor a path is left for commander to refuse. */
 function inCommandersOrder({ flags, operands }: Words, commands: readonly Syntax[]): string[] {
   const [first, ...rest] = operands;
+  if (first === "version") return ["--version"];
   if (first === "help") return [...rest.slice(0, 1), "--help"];
   if (commands.some(({ name }) => name === first)) return [first!, ...flags, "--", ...rest];
   const isPath = first === undefined ? flags.includes("--filename") : /^-$|[./\\]/.test(first) || existsSync(first);

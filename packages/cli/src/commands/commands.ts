@@ -81,4 +81,11 @@ export const COMMANDS: readonly Command[] = [
     idleFlags: ["set", "prune", "triggers"],
     run: undo,
   },
+  {
+    name: "sandbox",
+    summary: "Run a simulated cluster for kubectl and other clients, until Ctrl-C",
+    flags: ["output"],
+    // No other command needs the test kit.
+    run: async (host, flags) => (await import("./sandbox.js")).sandbox(host, flags),
+  },
 ];

@@ -33,7 +33,7 @@ export type RawReply = { status: number; headers: Record<string, string | string
 
 /** One request as the administrator, past our client. It resolves whatever the status; `body` is parsed if it is JSON. */
 export function rawRequest(
-  plane: ControlPlane,
+  plane: Pick<ControlPlane, "server" | "token" | "ca">,
   method: string,
   path: string,
   body?: unknown,

@@ -1,12 +1,12 @@
 // @kubernetes/client-node is ESM-only, so jest cannot load it. Its scenarios run in a child process and report back.
 import { join } from "node:path";
-import type { ControlPlane } from "deploywright/testing";
+import type { Sandbox } from "deploywright/testing";
 import { run } from "../../support/cluster.js";
 
 export type Scenario = (context: { k8s: any; input: any }) => Promise<unknown>;
 
 /** Runs a file of scenarios in a child process, and gives what each returned or threw, by name. */
-export async function observe(file: string, plane: ControlPlane, more = {}): Promise<Record<string, any>> {
+export async function observe(file: string, plane: Omit<Sandbox, "close">, more = {}): Promise<Record<string, any>> {
   const { kubeconfig, server, token, ca } = plane;
   const input = JSON.stringify({ kubeconfig, server, token, ca, ...more });
   return JSON.parse(await run(process.execPath, ["--import", "tsx", join(__dirname, file), input]));

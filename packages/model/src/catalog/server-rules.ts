@@ -23,6 +23,8 @@ export interface ServerRules<T = KubeObject> {
   readonly propagation?: "Orphan";
   /** A delete always marks it as terminating first, which watchers see. */
   readonly isGraceful?: boolean;
+  /** Over HTTP, a delete answers with the object's last state, and not with a Status. */
+  readonly returnsDeleted?: boolean;
   /** Once it is gone, so is every object in the namespace of its name. */
   readonly holdsNamespace?: boolean;
   /** A finalizer that one of the cluster's controllers lifts, which the store does at once. */

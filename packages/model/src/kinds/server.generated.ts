@@ -24,6 +24,7 @@ import { SERVER as replicaSet } from "./replica-set/server.js";
 import { SERVER as replicationController } from "./replication-controller/server.js";
 import { SERVER as secret } from "./secret/server.js";
 import { SERVER as service } from "./service/server.js";
+import { SERVER as serviceAccount } from "./service-account/server.js";
 import { SERVER as statefulSet } from "./stateful-set/server.js";
 
 export const SERVER_TABLES = [
@@ -52,5 +53,6 @@ export const SERVER_TABLES = [
   replicationController,
   secret,
   service,
+  serviceAccount,
   statefulSet,
 ];

@@ -23,12 +23,8 @@ export class LargeIntegers {
   /** Notes the integers in a body that is sent to an object. Gives its value with the numbers that stand for them. */
   read(holder: Holder, text: string, value: unknown): unknown {
     if (!/\d{16}/.test(text)) return value;
-    if (parseJson(text) !== undefined) return JSON.parse(this.standIn(holder, text));
-    // YAML has been read, and rounded, already. Its digits are found by their look.
-    const inYaml = new Set(text.match(/(?<![\w."'-])-?[1-9]\d{15,18}(?![\w."'-])/g));
-    const spellings = new Map([...inYaml].map((digits) => [Number(digits), digits]));
-    const json = replaceLargeIntegers(JSON.stringify(value), (rounded) => spellings.get(Number(rounded)) ?? rounded);
-    return JSON.parse(this.standIn(holder, json));
+    // YAML's reader has refused any integer that it would round.
+    return JSON.parse(this.standIn(holder, parseJson(text) === undefined ? JSON.stringify(value) : text));
   }
 
   private standIn(holder: Holder, json: string): string {

@@ -38,6 +38,8 @@ export async function listen(backing: Backing): Promise<Listening> {
   });
   server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   await once(server.listen(0, HOST), "listening");
+  // A connection that could not be accepted is its client's to retry.
+  server.on("error", () => {});
 
   return {
     server: `https://${HOST}:${(server.address() as AddressInfo).port}`,

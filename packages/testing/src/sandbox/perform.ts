@@ -1,5 +1,5 @@
 // Carries out an operation that has one answer.
-import { DeploywrightError, hasReason, refOf } from "@deploywright/model";
+import { DeploywrightError, hasReason, refOf, serverRulesOf } from "@deploywright/model";
 import type { Page } from "@deploywright/operations";
 import type { Caller } from "@deploywright/store";
 import type { Backing } from "./backing.js";
@@ -18,7 +18,8 @@ export async function perform(
   if (operation.verb === "deletecollection") return { text: render.page(await deleteAll(backing, operation)) };
   const { object, outcome } = await backing.api.handle(operation);
   if (!object) throw new DeploywrightError("NotFound", `${subject.kind.kind}: not found`);
-  if (outcome === "removed") return jsonReply(successOf(subject, object.metadata.uid));
+  if (outcome === "removed" && !serverRulesOf(subject.kind).returnsDeleted)
+    return jsonReply(successOf(subject, object.metadata.uid));
   return { code: outcome === "created" ? 201 : 200, text: render.object(object) };
 }
 

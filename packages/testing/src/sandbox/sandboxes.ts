@@ -37,7 +37,7 @@ export class Sandboxes {
   async close(): Promise<void> {
     this.isClosed = true;
     const sandboxes = await Promise.allSettled(this.open);
-    await Promise.all(sandboxes.map((started) => started.status === "fulfilled" && started.value.close()));
+    await Promise.all(sandboxes.filter((started) => started.status === "fulfilled").map(({ value }) => value.close()));
   }
 }
 

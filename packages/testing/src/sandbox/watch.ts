@@ -37,12 +37,13 @@ export async function streamWatch(
     if (!response.write(`{"type":"${type}","object":${json}}\n`)) await once(response, "drain", caller);
   };
 
+  const events = eventsOf(backing, watch, caller);
   try {
-    const events = eventsOf(backing, watch, caller);
     let next = events.next();
     if (await isWaiting(next)) open();
     while (!caller.signal.aborted) {
-      const step = await within(next, Math.min(BOOKMARK_MS, endsAt - performance.now()));
+      const leftMs = endsAt - performance.now();
+      const step = await within(next, Math.min(BOOKMARK_MS, leftMs));
       if (step?.done) break;
       if (step) {
         const { type, object } = step.value;
@@ -53,11 +54,14 @@ export async function streamWatch(
         const revision = String(backing.revision());
         if (await isWaiting(next)) await send("BOOKMARK", render.object(bookmark(watch, revision)));
       }
-      if (performance.now() >= endsAt) break;
+      if (leftMs <= (step ? 0 : BOOKMARK_MS)) break;
     }
   } catch (error) {
     if (!response.headersSent && !hasReason(error, "Expired")) throw error;
     if (!caller.signal.aborted) await send("ERROR", JSON.stringify(failureOf(error)));
+  } finally {
+    // It waits behind the last step, which the end of the response aborts.
+    events.return(undefined).catch(() => {});
   }
   open();
   response.end();

@@ -10,6 +10,7 @@ import { untoleratedOutages } from "./update.js";
 const QOS_RESOURCES = ["cpu", "memory"];
 
 const rules: ServerRules<Pod> = {
+  returnsDeleted: true,
   ...podFeatureGates([]),
   isGraceful: true,
   statusIgnores: ["ownerReferences"],

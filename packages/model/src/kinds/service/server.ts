@@ -24,6 +24,7 @@ const DEPENDENT_FIELDS: readonly [(spec: ServiceSpec) => boolean, readonly strin
 ];
 
 const rules: ServerRules<Service> = {
+  returnsDeleted: true,
   createsOnUpdate: true,
   selectableFields: { "spec.clusterIP": "", "spec.type": "" },
   allocate: allocateService,

@@ -60,6 +60,9 @@ const COUNTED_BY_PLAIN_NAME = ["configmaps", "secrets", "services", "persistentv
 /**
  * Whether replacing `live` with `desired` fits the ResourceQuotas of its namespace: pod resources, pod counts and
  * the object's own count, each under the quota's scopes. Using less always fits, even in a quota that is overdrawn.
+ *
+ * Caveats: it leaves out pods that are terminating or belong to an unfinished earlier rollout, what admission adds
+ * (injected sidecars, a RuntimeClass's overhead, a default priority class), and storage quotas.
  */
 export function quotaFit(
   desired: object,

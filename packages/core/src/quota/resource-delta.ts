@@ -8,6 +8,11 @@ export type ResourceDelta = { requests: StringMap; limits: StringMap };
 /**
  * What replacing `live` with `desired` adds to a namespace's requests and limits once the rollout is over,
  * by Kubernetes' own rule for a pod. An omitted replica count keeps the live one. A kind without pods costs nothing.
+ *
+ * A pod costs the larger of its containers plus sidecars, and of each init container plus the sidecars before it.
+ * Pod-level resources replace that, overhead is added, and a missing request takes the limit. A Job or CronJob counts
+ * the pods of one run, and none if it is suspended or finished. A new DaemonSet needs the option `nodes`.
+ * To count what the planner keeps, such as others' sidecars, pass a plan's `body` as `desired`.
  */
 export function resourceDelta(
   desired: object,

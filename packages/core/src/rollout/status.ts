@@ -16,6 +16,7 @@ export type RolloutStatus = { state: RolloutState; message: string };
 /**
  * Where a Deployment's, StatefulSet's, DaemonSet's or DeploymentConfig's rollout stands, by kubectl's rules.
  * A status older than the spec is never `complete` or `failed`. Any other input is `failed`, and the message says why.
+ * kubectl refuses every OnDelete workload; here one whose pods are all up to date and ready is `complete`.
  */
 export function rolloutStatus(workload: object): RolloutStatus {
   const [state, detail] = judge(workload);

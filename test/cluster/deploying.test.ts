@@ -157,10 +157,6 @@ describe.each([[{}], [{ check: "server" }]] as const)("a recreate with %j", (che
         reason: "Invalid",
       });
     }
-    if ("check" in checking)
-      await expect(reconcile(plane.client, gadget(namespace, { engine: "b", sise: 1 }), options)).rejects.toThrow(
-        "sise",
-      );
     expect(await uidOf(object)).toBe(object.metadata.uid);
     expect(await reconcile(plane.client, gadget(namespace, { engine: "b" }), options)).toMatchObject({
       action: "recreate",
@@ -185,6 +181,14 @@ describe.each([[{}], [{ check: "server" }]] as const)("a recreate with %j", (che
     }
     expect((await reconcile(plane.client, web(address(1)), options)).action).toBe("recreate");
   });
+});
+
+test("with the server's check, an unknown field keeps a recreate from starting", async () => {
+  const namespace = await freshNamespace();
+  const { object } = await reconcile(plane.client, gadget(namespace, { engine: "a" }));
+  const misspelt = gadget(namespace, { engine: "b", sise: 1 });
+  await expect(reconcile(plane.client, misspelt, { ...recreate, check: "server" })).rejects.toThrow("sise");
+  expect(await uidOf(object)).toBe(object.metadata.uid);
 });
 
 test("a recreate goes through a quota that only the old object fills", async () => {

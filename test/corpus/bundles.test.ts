@@ -21,12 +21,12 @@ const NAMESPACES: Record<string, string> = {
   "kube-prometheus": "monitoring",
 };
 const wanted = process.env.DEPLOYWRIGHT_BUNDLES ?? "ingress-nginx,keda";
-const bundles = wanted === "all" ? Object.keys(NAMESPACES) : wanted.split(",");
+const bundles: string[] = wanted === "all" ? Object.keys(NAMESPACES) : wanted.split(",");
 const LONG = 900_000;
 /** kubectl's own copy of a larger object does not fit into an annotation. */
 const LARGEST_FOR_KUBECTL = 250_000;
 
-describe.each(bundles)("%s", (bundle) => {
+describe.each<string>(bundles)("%s", (bundle: string) => {
   const namespace = NAMESPACES[bundle]!;
   const options = {
     namespace,

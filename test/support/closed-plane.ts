@@ -10,7 +10,7 @@ import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from "
  */
 export async function startClosedPlane(
   options: ControlPlaneOptions = {},
-): Promise<{ plane: ControlPlane; stop(): Promise<void> }> {
+): Promise<{ plane: ControlPlane; stop: () => Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), "egress-"));
   const udsName = join(folder, "socket");
   const sink = createServer((socket) => socket.destroy());
@@ -41,7 +41,8 @@ export async function startClosedPlane(
 export function assertCallsOnlyServices(objects: readonly any[]): void {
   for (const { kind, metadata, spec, webhooks = [] } of objects) {
     const configs = [...webhooks, spec?.conversion?.webhook].map((hook) => hook?.clientConfig);
-    const hasAddress = configs.some((config) => config?.url) || spec?.type === "ExternalName" || /^Endpoint/.test(kind);
+    const hasAddress =
+      configs.some((config) => config?.url) || spec?.type === "ExternalName" || kind.startsWith("Endpoint");
     if (hasAddress) throw new Error(`${kind} ${metadata.name} names an address`);
   }
 }

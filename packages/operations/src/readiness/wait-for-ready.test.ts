@@ -11,12 +11,12 @@ import {
 } from "deploywright/testing";
 import { around } from "../../../../test/support/deploy-tools.js";
 
-let cluster: TestCluster | undefined;
+let cluster: TestCluster;
 afterEach(() => cluster?.close());
 
 async function start(...objects: object[]) {
   cluster = createTestCluster();
-  const stored = await Promise.all(objects.map(async (object) => (await reconcile(cluster!.client, object)).object));
+  const stored = await Promise.all(objects.map(async (object) => (await reconcile(cluster.client, object)).object));
   return { client: cluster.client, stored };
 }
 
@@ -29,7 +29,7 @@ test("it resolves with objects of any kind in the order given, and reports each 
   const { client, stored } = await start(buildJob("migrate"), buildConfigMap("settings"), buildDeployment("web"));
   const heard: string[] = [];
   const targets = [stored[0]!, refOf(stored[1]!), stored[2]!];
-  const ready: any[] = await cluster!.until(
+  const ready: any[] = await cluster.until(
     waitForReady(client, targets, {
       onProgress: ({ ref, state, message }, { ready }) => heard.push(`${ready} ${ref.name} ${state} ${message}`),
     }),
@@ -45,14 +45,14 @@ test("the first failure ends the wait for the others, and gives the pods' reason
     buildDeployment("slow", { image: "slow" }),
     buildJob("migrate", { spec: { backoffLimit: 0 } }),
   );
-  cluster!.setPodBehavior({ image: "slow" }, "unready");
-  cluster!.setPodBehavior({ labels: { "job-name": "migrate" } }, "fail");
-  const since = cluster!.clock.now();
-  await expect(cluster!.until(waitForReady(client, stored))).rejects.toMatchObject({
+  cluster.setPodBehavior({ image: "slow" }, "unready");
+  cluster.setPodBehavior({ labels: { "job-name": "migrate" } }, "fail");
+  const since = cluster.clock.now();
+  await expect(cluster.until(waitForReady(client, stored))).rejects.toMatchObject({
     reason: "RolloutFailed",
     message: expect.stringMatching(/^Job default\/migrate.* Pod migrate-\w+: container app: Error, exit code 1/),
   });
-  expect(cluster!.clock.now() - since).toBeLessThan(60_000);
+  expect(cluster.clock.now() - since).toBeLessThan(60_000);
 });
 
 test("a timeout says where each object stood, and why", async () => {
@@ -61,8 +61,8 @@ test("a timeout says where each object stood, and why", async () => {
     buildDeployment("b"),
     buildConfigMap("fine"),
   );
-  cluster!.setPodBehavior({}, "imagePullError");
-  await expect(cluster!.until(waitForReady(client, stored, { timeoutMs: 30_000 }))).rejects.toMatchObject({
+  cluster.setPodBehavior({}, "imagePullError");
+  await expect(cluster.until(waitForReady(client, stored, { timeoutMs: 30_000 }))).rejects.toMatchObject({
     reason: "Timeout",
     message: expect.stringMatching(
       /^2 of 3 .*Deployment default\/a.* and 2 more: container app: ImagePullBackOff.*Deployment default\/b/,

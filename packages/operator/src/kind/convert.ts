@@ -9,7 +9,7 @@ import {
   setOwn,
   toWire,
 } from "@deploywright/model";
-import { fillDefaults } from "../schema/openapi.js";
+import { dropUnknown, fillDefaults } from "../schema/openapi.js";
 import type { KindDetails } from "./define-kind.js";
 
 /** Holds the spec as it was in the named version, where converting back would not give it. */
@@ -51,13 +51,14 @@ function step(details: KindDetails, object: KubeObject, from: string, to: string
 }
 
 function convertSpec({ options, crd }: KindDetails, spec: unknown, from: string, to: string): unknown {
-  const withDefaults = (value: unknown, version: string): unknown => {
+  // A field that `{ ...spec }` carries into a version that lacks it must count as lost, for the server drops it.
+  const asStored = (value: unknown, version: string): unknown => {
     const schema = crd.spec.versions.find(({ name }) => name === version)?.schema.openAPIV3Schema.properties?.spec;
-    return fillDefaults(value, schema ?? {});
+    return schema ? fillDefaults(dropUnknown(value, schema), schema) : value;
   };
-  const given = withDefaults(clone(spec ?? {}), from);
+  const given = asStored(clone(spec ?? {}), from);
   const converted = to === options.version ? options.versions?.[from]?.up(given) : options.versions?.[to]?.down(given);
-  if (isObject(converted)) return withDefaults(toWire(converted), to);
+  if (isObject(converted)) return asStored(toWire(converted), to);
   throw new DeploywrightError("InternalError", `${options.kind}: converting from ${from} to ${to} gave no spec`);
 }
 

@@ -101,7 +101,10 @@ export type KindOptions<
     resource: CustomResource<SchemaValue<Spec>, SchemaValue<Status>, Scope>,
     previous: CustomResource<SchemaValue<Spec>, SchemaValue<Status>, Scope> | undefined,
   ): AdmissionVerdict | Promise<AdmissionVerdict>;
-  /** Edits an object in place, or returns another, in a webhook. The schema is checked afterwards, and a new object has no uid yet. */
+  /**
+   * Edits an object in place, or returns another, in a webhook. It is asked about the same writes as `validate`. The
+   * schema is checked afterwards, and a new object has no uid yet.
+   */
   mutate?(
     resource: CustomResource<SchemaValue<Spec>, SchemaValue<Status>, Scope>,
     previous: CustomResource<SchemaValue<Spec>, SchemaValue<Status>, Scope> | undefined,

@@ -45,3 +45,18 @@ export function fillDefaults<T>(value: T, schema: OpenApiSchema): T {
     for (const entry of Object.values(value)) fillDefaults(entry, schema.additionalProperties);
   return value;
 }
+
+/** Takes out, in place, the fields that the server would not store. */
+export function dropUnknown<T>(value: T, schema: OpenApiSchema): T {
+  if (Array.isArray(value) && schema.items) for (const item of value) dropUnknown(item, schema.items);
+  if (!isObject(value)) return value;
+  for (const [name, field] of Object.entries(value)) {
+    const known = getOwn(schema.properties ?? {}, name) ?? schema.additionalProperties;
+    const isResourceField =
+      schema["x-kubernetes-embedded-resource"] && ["apiVersion", "kind", "metadata"].includes(name);
+    if (isResourceField) continue;
+    if (known) dropUnknown(field, known);
+    else if (!schema[PRESERVE_UNKNOWN]) delete value[name];
+  }
+  return value;
+}

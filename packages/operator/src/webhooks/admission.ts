@@ -17,6 +17,7 @@ export async function mutated(
   object: KubeObject,
   previous?: KubeObject,
 ): Promise<KubeObject> {
+  if (declaresNothingNew(object, previous)) return object;
   const given = clone(object);
   const answer = await refusingOnError(object, async () => options.mutate?.(given as never, clone(previous) as never));
   // An arrow function that assigns to a field also returns that value.
@@ -29,7 +30,7 @@ export async function assertAdmitted(
   object: KubeObject,
   previous?: KubeObject,
 ): Promise<void> {
-  if (previous && equal(declaredPart(object), declaredPart(previous))) return;
+  if (declaresNothingNew(object, previous)) return;
   const verdict = await refusingOnError(object, async () =>
     options.validate?.(clone(object) as never, clone(previous) as never),
   );
@@ -40,6 +41,10 @@ export async function assertAdmitted(
 }
 
 const declaredPart = ({ spec, metadata }: KubeObject) => [spec, metadata.labels ?? {}, metadata.annotations ?? {}];
+
+/** The removal of a finalizer is such a write, and so is a migration. */
+const declaresNothingNew = (object: KubeObject, previous: KubeObject | undefined): boolean =>
+  previous !== undefined && equal(declaredPart(object), declaredPart(previous));
 
 function violationsOf(verdict: AdmissionVerdict): Violation[] {
   return [verdict].flat().flatMap((problem) => {

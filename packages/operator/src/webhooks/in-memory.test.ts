@@ -111,3 +111,42 @@ test("a migration that fails part of the way leaves storedVersions, and the next
   expect(await migrateStoredObjects(client, { ...Disk, namespace: "other" })).toBe(2);
   expect(await storedVersions()).toEqual(["v2"]);
 });
+
+test("a field that a spread carries into a version without it is not lost", () => {
+  const Pool = defineKind({
+    group: "example.com",
+    version: "v2",
+    kind: "Pool",
+    spec: z.object({
+      size: z.int(),
+      tls: z.boolean().optional(),
+      users: z.array(z.object({ role: z.string().optional() })),
+    }),
+    versions: {
+      v1: { spec: z.object({ size: z.int(), users: z.array(z.object({})) }), up: (spec) => spec, down: (spec) => spec },
+    },
+  });
+  const pool = Pool.build(metadata, { size: 1, tls: true, users: [{ role: "admin" }] });
+  const old = convertTo(detailsOf(Pool), pool, "example.com/v1");
+  const edited = { ...old, spec: { size: 2, users: [{}] } };
+  expect(convertTo(detailsOf(Pool), edited, Pool.apiVersion).spec).toEqual({ ...pool.spec, size: 2 });
+});
+
+test("a mutate that throws does not block a deletion", async () => {
+  const Lock = defineKind({
+    group: "example.com",
+    version: "v1",
+    kind: "Lock",
+    spec: z.object({}),
+    mutate(_, previous) {
+      if (previous) throw new Error("the directory is down");
+    },
+  });
+  const client = createMemoryClient(defineOperator({ name: "locks", controllers: [], kinds: [Lock] }).serverOptions);
+  const ref = { ...Lock, ...metadata };
+  await client.create(Lock.build({ ...metadata, finalizers: ["example.com/a"] }, {}));
+  await client.delete(ref);
+  await expect(client.patch(ref, { metadata: { labels: { a: "b" } } }, { type: "merge" })).rejects.toThrow(/is down/);
+  await client.patch(ref, { metadata: { finalizers: null } }, { type: "merge" });
+  expect(await client.get(ref)).toBeUndefined();
+});

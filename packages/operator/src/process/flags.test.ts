@@ -1,4 +1,5 @@
-import { expect, test } from "@jest/globals";
+import { expect, jest, test } from "@jest/globals";
+import { defineOperator } from "deploywright/operator";
 import { parseCommand } from "./flags.js";
 import { jsonLogger } from "./log.js";
 
@@ -34,9 +35,26 @@ test.each([
   ["--image a", /run does not take --image/],
   ["--leader-elect false", /no command "false"/],
   ["--metrics-bind-address 8080", /must be like :8080/],
+  ["--namespace=", /--namespace must be the name of a namespace/],
+  ["--leader-election-namespace=A/b", /must be the name of a namespace/],
+  ["manifests -n a --image a --replicas=", /whole number/],
   ["--log-level loud", /one of debug/],
 ])("%s is refused", (line, message) => {
   expect(() => parse(line)).toThrow(message);
+});
+
+test.each([
+  [2, ["--namespce", "a"]],
+  [1, ["migrate", `--kubeconfig=${__filename}.absent`]],
+])("the exit code is %d for %j", async (code, args) => {
+  const write = jest.spyOn(process.stderr, "write").mockReturnValue(true);
+  try {
+    await defineOperator({ name: "sites", controllers: [] }).main({ args });
+    expect([process.exitCode, write.mock.calls]).toEqual([code, [[expect.stringMatching(/^sites: /)]]]);
+  } finally {
+    process.exitCode = undefined;
+    write.mockRestore();
+  }
 });
 
 test("a log entry is one line of JSON, whatever it holds", () => {

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { DeploywrightError, quote } from "@deploywright/model";
+import { DeploywrightError, dnsLabelProblem, quote } from "@deploywright/model";
 import { CERTIFICATE_FOLDER, METRICS_PORT, PROBE_PORT, WEBHOOK_PORT } from "../defaults.js";
 import type { Address } from "./listen.js";
 import { LOG_LEVELS, type LogLevel } from "./log.js";
@@ -104,25 +104,28 @@ export function parseCommand(args: readonly string[]): Command {
     allowOnly((flag) => flag === "namespace" || ONLY_FOR_MANIFESTS.includes(flag));
     const [namespace, second] = values.namespace ?? [];
     const { image, replicas, "webhook-url": url, "webhook-ca": caFile } = values;
+    if (replicas !== undefined && !/^\d+$/.test(replicas))
+      badUsage(`--replicas must be a whole number, not ${quote(replicas)}`);
     if (!url !== !caFile) badUsage("--webhook-url and --webhook-ca go together");
     if (!namespace || second !== undefined || !image) badUsage("manifests needs one --namespace and an --image");
     return {
       name,
       namespace,
       image,
-      namespaces: listOf(values["watch-namespace"]),
+      namespaces: namespacesOf("watch-namespace", values["watch-namespace"]),
       replicas: replicas === undefined ? undefined : Number(replicas),
       outside: url && caFile ? { url, caFile } : undefined,
     };
   }
   if (name !== "run") badUsage(`There is no command ${quote(name)}`);
   allowOnly((flag) => !ONLY_FOR_MANIFESTS.includes(flag));
+  const leaseNamespace = values["leader-election-namespace"];
   return {
     name,
     access,
-    namespaces: listOf(values.namespace),
+    namespaces: namespacesOf("namespace", values.namespace),
     leaderElect: choice("leader-elect", values["leader-elect"] ?? "true", ["true", "false"]) === "true",
-    leaseNamespace: values["leader-election-namespace"],
+    leaseNamespace: leaseNamespace === undefined ? undefined : namespaceOf("leader-election-namespace", leaseNamespace),
     metrics: addressOf("metrics-bind-address", values["metrics-bind-address"] ?? `:${METRICS_PORT}`),
     probes: addressOf("health-probe-bind-address", values["health-probe-bind-address"] ?? `:${PROBE_PORT}`),
     webhooks: addressOf("webhook-bind-address", values["webhook-bind-address"] ?? `:${WEBHOOK_PORT}`),
@@ -131,8 +134,13 @@ export function parseCommand(args: readonly string[]): Command {
   };
 }
 
-const listOf = (values: string[] | undefined): string[] | undefined =>
-  values && [...new Set(values.flatMap((value) => value.split(",")))];
+const namespaceOf = (flag: string, name: string): string =>
+  dnsLabelProblem(name) === undefined
+    ? name
+    : badUsage(`--${flag} must be the name of a namespace, not ${quote(name)}`);
+
+const namespacesOf = (flag: string, values: string[] | undefined): string[] | undefined =>
+  values && [...new Set(values.flatMap((value) => value.split(",")))].map((name) => namespaceOf(flag, name));
 
 function choice<T extends string>(flag: string, value: string, allowed: readonly T[]): T {
   return (

@@ -23,17 +23,19 @@ const EXIT_GRACE_MS = 2000;
 
 /** Is the process: it alone reads the command line, hears signals and sets the exit code. */
 export async function main(parts: Parts, { args = process.argv.slice(2), logger }: MainOptions = {}): Promise<void> {
+  const fail = (error: unknown, code: number): void => {
+    process.stderr.write(`${parts.name}: ${(error as Error).message}\n`);
+    process.exitCode = code;
+  };
   let command: Command;
   try {
     command = parseCommand(args);
     if (command.name === "help") process.stdout.write(usageOf(parts.name));
     if (command.name === "manifests") printManifests(parts, command);
-    if (command.name === "migrate") await migrate(parts, command.access);
   } catch (error) {
-    process.stderr.write(`${parts.name}: ${(error as Error).message}\n`);
-    process.exitCode = 2;
-    return;
+    return fail(error, 2);
   }
+  if (command.name === "migrate") await migrate(parts, command.access).catch((error: unknown) => fail(error, 1));
   if (command.name !== "run") return;
 
   logger ??= jsonLogger(command.logLevel, (line) => process.stdout.write(line));

@@ -72,7 +72,7 @@ export function partsOf(options: OperatorOptions): Parts {
     ),
   );
 
-  const controllers = definitions.map((definition) => settingsOf(definition, name, catalog));
+  const controllers = settingsOf(definitions, name, catalog);
   const shared = firstRepeated(controllers.map((controller) => controller.name));
   if (shared) refuse("controllers", `has two named ${quote(shared)}. Give each a name`);
   for (const { finalizer } of controllers) {

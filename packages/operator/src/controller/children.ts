@@ -9,15 +9,20 @@ import {
   type Query,
   unwrap,
 } from "@deploywright/model";
-import { isSameKind } from "@deploywright/runtime";
+import { isSameKind, type WatchQuery } from "@deploywright/runtime";
 import type { Child, DesiredState } from "./define-controller.js";
 
 export type DeclaredChild = { readonly object: KubeObject; readonly options: PlanOptions };
 
 const FIELDS = ["children", "status", "requeueAfterMs"];
 
-const selects = ({ labelSelector }: Query, { metadata }: KubeObject): boolean =>
-  !labelSelector || matchesLabels(unwrap(parseLabelSelector(labelSelector)), metadata?.labels);
+/** Whether an object has a query's kind and labels. */
+export const selects = (query: Query, object: KubeObject): boolean =>
+  isSameKind(query, object) &&
+  (!query.labelSelector || matchesLabels(unwrap(parseLabelSelector(query.labelSelector)), object.metadata?.labels));
+
+const reaches = (query: WatchQuery, namespace: string | undefined): boolean =>
+  !namespace || ((query.namespace ? [query.namespace] : query.namespaces)?.includes(namespace) ?? true);
 
 const mistake = (message: string): DeploywrightError => new DeploywrightError("Invalid", message);
 
@@ -34,18 +39,26 @@ export function readDesiredState(returned: unknown): DesiredState {
 }
 
 /** The children that are declared. Throws for one that could be neither watched nor pruned. */
-export function readChildren(children: readonly Child[], owns: readonly Query[]): DeclaredChild[] {
+export function readChildren(
+  children: readonly Child[],
+  owns: readonly WatchQuery[],
+  owner: KubeObject,
+): DeclaredChild[] {
   return children.flatMap((child, index) => {
     if (!child) return [];
     const { object, ...options } = (
       isObject(child) && child.kind === undefined && "object" in child ? child : { object: child }
-    ) as { object: KubeObject };
+    ) as { object: KubeObject } & PlanOptions;
     if (!object) return [];
     if (!isObject(object) || typeof object.kind !== "string" || typeof object.apiVersion !== "string")
       throw mistake(`children[${index}] must be an object with an apiVersion and a kind, or { object, ...options }`);
     const queries = owns.filter((query) => isSameKind(query, object));
-    if (queries.some((query) => selects(query, object))) return [{ object, options }];
-    if (queries.length > 0) throw mistake(`${describeInput(object)} lacks the labels that owns selects its kind by`);
+    const namespace = object.metadata?.namespace || options.namespace || owner.metadata.namespace;
+    const near = queries.filter((query) => reaches(query, namespace));
+    if (near.some((query) => selects(query, object))) return [{ object, options }];
+    if (near.length > 0) throw mistake(`${describeInput(object)} lacks the labels that owns selects its kind by`);
+    if (queries.length > 0)
+      throw mistake(`${describeInput(object)} would be in ${namespace}, where the controller does not watch its kind`);
     const entry = JSON.stringify({ apiVersion: object.apiVersion, kind: object.kind });
     throw mistake(`${describeInput(object)} is of a kind that the controller does not own. Add ${entry} to owns.`);
   });

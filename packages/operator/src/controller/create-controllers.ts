@@ -25,7 +25,7 @@ export function controllerFor(
       ? query
       : { ...query, namespaces };
   };
-  const pass: PassSettings = { ...settings, catalog, owns: owns.map(watched), onChildren };
+  const pass: PassSettings = { ...settings, catalog, owns: owns.map(watched), onChildren, hostClient: host.client };
   return createController<KubeObject>({
     ...options,
     ...host,

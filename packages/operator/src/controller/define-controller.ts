@@ -33,11 +33,15 @@ export type Child =
 
 /** What a resource should have. */
 export type DesiredState<Status = StatusInput> = Requeue & {
-  /** Every child. One that exists and is not listed is deleted; without a list, all are left alone. */
+  /**
+   * Every child. One that exists and is not listed is deleted, Namespaces and CRDs aside; without a list, all are left
+   * alone. One that is listed and gone is made again, so a Job with a `ttlSecondsAfterFinished` runs again.
+   */
   readonly children?: readonly Child[] | undefined;
   /**
    * The status. A field of the kind's schema that it lacks is removed; without it, all stay. `conditions` merge by type.
-   * `observedGeneration` and `Ready` are set for you, and a `Ready` of your own that is not true comes first.
+   * `observedGeneration` and `Ready` are set for you, and a `Ready` of your own that is not true comes first. One that is
+   * only copied from the stored status is not your own.
    */
   readonly status?: Status | undefined;
 };
@@ -92,11 +96,21 @@ export type ControllerDefinition<
     readonly owns?: readonly OwnedKind[];
     /** Other objects that `reconcile` reads, rollout triggers included, and whom a change to one wakes. */
     readonly watches?: readonly WatchedKind<Resource>[];
-    /** RBAC rules for calls that the functions make themselves. */
+    /**
+     * RBAC rules for calls that the functions make themselves. To make a Role, grant what it grants. To recreate a
+     * StatefulSet with another selector, grant `get` and `delete` on pods.
+     */
     readonly permissions?: readonly PolicyRule[];
-    /** Whether it writes the resource's status. Default: true, unless the kind is built in. */
+    /**
+     * Whether it writes the resource's status. Default: true, unless the kind is built in. Where several controllers of
+     * an operator write one status, each sets only the fields that it returns, and all but the first report in a
+     * condition of their own: `BackupsReady` for the name `backups`.
+     */
     readonly ownsStatus?: boolean;
-    /** The name of its finalizer. Default: `<operator>.<group>/<controller>`. */
+    /**
+     * The name of its finalizer. Default: `<operator>.<group>/<controller>`. If you drop `finalize`, state this, and the
+     * controller keeps the right to release the resources that still have it.
+     */
     readonly finalizer?: string;
     /** Says what a resource should have. It is not called once deletion has begun, or when only the status changed. */
     reconcile(resource: Resource, context: OperatorContext): Result | Promise<Result>;

@@ -30,16 +30,19 @@ const pagesOf = ({ spec }) => ({
 let cluster;
 afterEach(() => cluster?.close());
 
-async function start(definition, { objects = [Site.build(where, {})], namespaces = undefined, settles = true } = {}) {
+async function start(
+  definition,
+  { objects = [Site.build(where, {})], namespaces = undefined, settles = true, others = [] } = {},
+) {
   const operator = defineOperator({
     name: "sites",
-    controllers: [defineController({ for: Site, owns: [configMaps, deployments], ...definition })],
+    controllers: [defineController({ for: Site, owns: [configMaps, deployments], ...definition }), ...others],
   });
   cluster = createTestCluster({ ...operator.serverOptions, objects });
-  const [controller] = operator.controllers({ client: cluster.client, namespaces });
-  cluster.run(controller);
+  const controllers = operator.controllers({ client: cluster.client, namespaces });
+  for (const controller of controllers) cluster.run(controller);
   await (settles ? cluster.settle() : cluster.advance(2000));
-  return controller;
+  return controllers[0];
 }
 const site = () => cluster.admin.get({ ...Site, ...where });
 const ready = async () => (await site()).status.conditions.find(({ type }) => type === "Ready");
@@ -229,4 +232,98 @@ test("run works on a client that knows nothing of the kind, with the schema's de
 test("a child that its kind's selector would not find is refused", async () => {
   await start({ owns: [{ ...configMaps, labelSelector: "app=site" }], reconcile: pagesOf }, { settles: false });
   expect([(await ready()).message, await namesOf(configMaps)]).toEqual([expect.stringMatching(/lacks the labels/), []]);
+});
+
+test("a child in a namespace that is not watched is refused", async () => {
+  await start(
+    { for: Region, reconcile: () => ({ children: [page("rules", "b")] }) },
+    { objects: [Region.build({ name: "west" }, { teams: [] })], namespaces: ["a"], settles: false },
+  );
+  const { status } = await cluster.admin.get({ ...Region, name: "west" });
+  expect([status.conditions[0].message, await namesOf(configMaps)]).toEqual([
+    expect.stringMatching(/would be in b/),
+    [],
+  ]);
+});
+
+test("children are watched where their owners are, whatever namespaces the operator has", async () => {
+  await start({ for: { ...Site, namespace: "default" }, reconcile: pagesOf }, { namespaces: ["other"] });
+  await cluster.admin.delete({ ...configMaps, ...where, name: "home" });
+  await cluster.settle();
+  expect(await namesOf(configMaps)).toEqual(["home"]);
+});
+
+test("a function that spreads the stored status recovers from a failure", async () => {
+  let fails = true;
+  const reconcile = ({ status }) => (fails ? Promise.reject(new Error("busy")) : { status: { ...status, count: 1 } });
+  await start({ reconcile }, { settles: false });
+  fails = false;
+  await cluster.advance(60_000);
+  expect(await ready()).toMatchObject({ status: "True" });
+  await edit({ note: "later" });
+  expect(await ready()).toMatchObject({ status: "True", observedGeneration: 2 });
+});
+
+test("a function that changes its argument changes nothing else", async () => {
+  const vandalize = (resource) => {
+    const result = pagesOf(resource);
+    for (const part of [resource.metadata, resource.spec, resource]) for (const key in part) delete part[key];
+    return result;
+  };
+  await start({ reconcile: vandalize, finalize: vandalize });
+  expect(await site()).toMatchObject({ spec: { pages: ["home"] }, status: { observedGeneration: 1, count: 1 } });
+  await cluster.admin.delete({ ...Site, ...where });
+  await cluster.settle();
+  expect(await site()).toBeUndefined();
+});
+
+test("a timeout shows in the status", async () => {
+  const reconcile = (_, { signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject));
+  await start({ timeoutMs: 1500, reconcile }, { settles: false });
+  expect(await ready()).toMatchObject({ reason: "Timeout", message: expect.stringContaining("1500 ms") });
+});
+
+test("two controllers of one resource keep each other's fields and failures", async () => {
+  const second = defineController({ name: "site-notes", for: Site, reconcile: () => ({ status: { note: "kept" } }) });
+  await start(
+    { reconcile: () => ({ children: [page("Not A Name")], status: { count: 1, tier: "paid" } }) },
+    { others: [second], settles: false },
+  );
+  const { conditions, ...fields } = (await site()).status;
+  expect(fields).toEqual({ count: 1, tier: "paid", note: "kept", observedGeneration: 1 });
+  expect(conditions.map(({ type, status }) => `${type} ${status}`).sort()).toEqual([
+    "Ready False",
+    "SiteNotesReady True",
+  ]);
+});
+
+test("controllers that divide a kind by labels each report in Ready", async () => {
+  const second = defineController({ name: "b", for: { ...Site, labelSelector: "shard=b" }, reconcile() {} });
+  await start(
+    { for: { ...Site, labelSelector: "shard=a" }, reconcile() {} },
+    { others: [second], objects: [Site.build({ ...where, labels: { shard: "b" } }, {})] },
+  );
+  expect(await ready()).toMatchObject({ status: "True" });
+});
+
+test("an owner is not ready before the operator has looked at its child", async () => {
+  const Page = defineKind({ ...names, kind: "Page", spec: z.object({}) });
+  const pages = defineController({ for: Page, reconcile: () => Promise.reject(new Error("no ink")) });
+  await start(
+    { owns: [Page], reconcile: () => ({ children: [Page.build({ name: "home" }, {})] }) },
+    { others: [pages], settles: false },
+  );
+  expect((await ready()).message).toMatch(/^Page home: .*no ink/);
+  expect(await events()).not.toContain("Normal Ready");
+});
+
+test("observed has each child once, though two entries of owns show it", async () => {
+  let observed;
+  const reconcile = (resource, context) => {
+    observed = context.observed;
+    return pagesOf(resource);
+  };
+  await start({ owns: [configMaps, { ...configMaps, labelSelector: "!other" }], reconcile });
+  await edit({ note: "again" });
+  expect(observed).toHaveLength(1);
 });

@@ -1,6 +1,14 @@
 import type { StatusInput } from "@deploywright/core";
-import { type Catalog, DeploywrightError, describeInput, type KubeObject, type Query } from "@deploywright/model";
-import { hooksOf, reconcileAll } from "@deploywright/operations";
+import {
+  type Catalog,
+  clone,
+  DeploywrightError,
+  describeInput,
+  hasReason,
+  type KubeObject,
+  type Query,
+} from "@deploywright/model";
+import { hooksOf, type Ports, reconcileAll } from "@deploywright/operations";
 import {
   isSameKind,
   type ReconcileContext,
@@ -14,13 +22,15 @@ import { fillDefaults } from "../schema/openapi.js";
 import { type DeclaredChild, readChildren, readDesiredState } from "./children.js";
 import type { OperatorContext } from "./define-controller.js";
 import type { ControllerSettings } from "./settings.js";
-import { readyAfter, readyBy, type ReadyCondition, readyOf, statusToSet } from "./status.js";
+import { readyAfter, readyBy, statusToSet, storedCondition, withoutEcho } from "./status.js";
 
 /** What all of a controller's passes share. */
 export type PassSettings = ControllerSettings & {
   readonly catalog: Catalog;
   /** The kinds of children, as they are watched. */
   readonly owns: readonly WatchQuery[];
+  /** The client under the context's, which still answers after a timeout. */
+  readonly hostClient: Ports;
   /** Hears what each pass declares, for the test kit. */
   readonly onChildren?: ((owner: KubeObject, children: readonly DeclaredChild[]) => void) | undefined;
 };
@@ -48,16 +58,19 @@ export async function runPass(
     // An earlier version of the operator had a `finalize`.
     if (resource.metadata.finalizers?.includes(finalizer)) await removeFinalizer(client, resource, finalizer);
   } catch (error) {
-    const wasAskedToStop =
-      context.signal.aborted && (context.signal.reason as { reason?: string })?.reason !== "Timeout";
-    if (!wasAskedToStop)
-      await showFailure(
-        settings,
-        subject,
-        context,
-        readyAfter(error, isDeleting ? "FinalizeFailed" : "ReconcileFailed"),
-        progress,
-      );
+    const { aborted, reason } = context.signal;
+    const hasTimedOut = hasReason(reason, "Timeout");
+    if (aborted && !hasTimedOut) throw error;
+    const ready = readyAfter(hasTimedOut ? reason : error, isDeleting ? "FinalizeFailed" : "ReconcileFailed");
+    await context.recordEvent(subject, { type: "Warning", reason: ready.reason, message: ready.message });
+    if (settings.ownsStatus) {
+      const status = statusToSet(settings, subject, progress.status, ready);
+      // The first failure is the one to retry by.
+      await setStatus(hasTimedOut ? settings.hostClient : client, subject, status, {
+        fieldManager: settings.name,
+        clock: context.clock,
+      }).catch((err: unknown) => context.logger.warn({ err }, "The failure could not be written to the status"));
+    }
     throw error;
   }
 }
@@ -80,7 +93,7 @@ async function converge(
     metadata: { name, namespace, uid, generation },
   } = resource;
   const owner = { apiVersion, kind, metadata: { name, namespace, uid, generation } };
-  const wasReady = readyOf(resource)?.status === "True";
+  const before = clone(storedCondition(resource, settings.readyType));
   const desired = readDesiredState(await settings.definition.reconcile(resource, contextFor(settings, owner, context)));
   if (desired.status && !settings.ownsStatus)
     throw new DeploywrightError(
@@ -88,18 +101,20 @@ async function converge(
       `reconcile returned a status for a ${kind}. Set ownsStatus to have it written.`,
     );
 
-  progress.status = desired.status;
+  const status = withoutEcho(desired.status, before);
+  progress.status = status;
   const children = desired.children
-    ? await reconcileChildren(settings, owner, readChildren(desired.children, settings.owns), context)
+    ? await reconcileChildren(settings, owner, readChildren(desired.children, settings.owns, owner), context)
     : childrenOf(settings, owner, context);
   // If the server refuses this status, the failure must be written without it.
   progress.status = undefined;
   if (settings.ownsStatus) {
-    const stored = await writeStatus(settings, owner, context, desired.status, readyBy(children, context.clock.now()));
-    const ready = readyOf(stored);
-    if (ready?.status === "True" && !wasReady)
-      await context.recordEvent(owner, { reason: "Ready", message: ready.message || "It is ready" });
-    if (ready?.reason === "ChildFailed" && ready.reason !== readyOf(resource)?.reason)
+    const verdict = readyBy(children, settings.reported, context.clock.now());
+    const stored = await setStatus(context.client, owner, statusToSet(settings, owner, status, verdict));
+    const ready = storedCondition(stored, settings.readyType);
+    if (ready?.status === "True" && before?.status !== "True")
+      await context.recordEvent(owner, { reason: ready.type, message: ready.message || "It is ready" });
+    if (ready?.reason === "ChildFailed" && ready.reason !== before?.reason)
       await context.recordEvent(owner, { type: "Warning", reason: ready.reason, message: ready.message ?? "" });
   }
   return requeueOf(desired);
@@ -137,33 +152,6 @@ async function reconcileChildren(
   return result.results.flatMap((each) => (each.error || each.action === "delete" ? [] : (each.object ?? [])));
 }
 
-function writeStatus(
-  { schema }: PassSettings,
-  resource: KubeObject,
-  { client }: ReconcileContext,
-  status: StatusInput | undefined,
-  ready: ReadyCondition,
-) {
-  return setStatus(client, resource, statusToSet(resource, status, ready, schema?.properties?.status));
-}
-
-async function showFailure(
-  settings: PassSettings,
-  resource: KubeObject,
-  context: ReconcileContext,
-  ready: ReadyCondition,
-  progress: Progress,
-): Promise<void> {
-  await context.recordEvent(resource, { type: "Warning", reason: ready.reason, message: ready.message });
-  if (!settings.ownsStatus) return;
-  try {
-    await writeStatus(settings, resource, context, progress.status, ready);
-  } catch (err) {
-    // The first failure is the one to retry by.
-    context.logger.warn({ err }, "The failure could not be written to the status");
-  }
-}
-
 /** Where an owner's children can be: in its namespace, or if it has none, in each that is watched. */
 function placesOf(owns: readonly WatchQuery[], { metadata }: KubeObject): Query[] {
   return owns.flatMap(({ apiVersion, kind, labelSelector, namespace, namespaces = [namespace] }) =>
@@ -177,9 +165,11 @@ function placesOf(owns: readonly WatchQuery[], { metadata }: KubeObject): Query[
 }
 
 function childrenOf({ owns }: PassSettings, owner: KubeObject, { client }: ReconcileContext): KubeObject[] {
-  return placesOf(owns, owner).flatMap(
+  const found = placesOf(owns, owner).flatMap(
     (query) => hooksOf(client).peekControlled?.(query, owner.metadata.uid as string) ?? [],
   );
+  // Two entries of `owns` may show one object.
+  return [...new Map(found.map((child) => [child.metadata.uid, child])).values()];
 }
 
 function contextFor(settings: PassSettings, owner: KubeObject, context: ReconcileContext): OperatorContext {

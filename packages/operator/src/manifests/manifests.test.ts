@@ -47,7 +47,7 @@ test("with namespaces, only what has none is granted across the cluster", () => 
       { query: { apiVersion: "v1", kind: "Secret", namespace: "vault" } },
     ],
     permissions: [
-      { apiGroups: [""], resources: ["pods"], verbs: ["delete"] },
+      { apiGroups: [""], resources: ["pods", "persistentvolumes"], verbs: ["delete"] },
       { apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["get"] },
     ],
   }).manifests({ ...install, namespaces: ["a"] });
@@ -59,11 +59,25 @@ test("with namespaces, only what has none is granted across the cluster", () => 
     "a events: get create update",
     "a pods: delete",
     "* nodes: get list watch",
+    "* persistentvolumes: delete",
     "* storageclasses: get",
     "vault secrets: get list watch",
     ...LEASES,
   ]);
   expect(objects.at(-1).spec.template.spec.containers[0].args).toEqual(["--namespace=a"]);
+});
+
+test("children are granted only where their owners are, and a stated finalizer can be released", () => {
+  const owns = [{ apiVersion: "v1", kind: "Secret" }];
+  const operator = operatorOf({ for: { ...Site, namespace: "a" }, owns, finalizer: "example.com/old" });
+  expect(grants(operator.manifests(install))).toEqual([
+    "a sites: get list watch update",
+    "a sites/status: update",
+    "a sites/finalizers: update",
+    "a secrets: get list watch create update delete",
+    "a events: get create update",
+    ...LEASES,
+  ]);
 });
 
 test("webhooks bring a Service and a certificate that agree with the pods and the configurations", () => {

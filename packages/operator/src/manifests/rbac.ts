@@ -20,7 +20,7 @@ function needsOf({ definition, ownsStatus }: ControllerSettings, catalog: Catalo
     if (isClusterScoped(query)) return { rule, where: "cluster" };
     return { rule, where: query.namespace ? [query.namespace] : (query.namespaces ?? "watched") };
   };
-  const needs = [need(primary, definition.finalize ? [...READ, "update"] : READ)];
+  const needs = [need(primary, definition.finalize || definition.finalizer ? [...READ, "update"] : READ)];
   if (ownsStatus) needs.push(need(primary, ["update"], "/status"));
   // Clusters that enforce it, as OpenShift does, ask for this before a child may block its owner's deletion.
   if (owns.length > 0) needs.push(need(primary, ["update"], "/finalizers"));
@@ -30,19 +30,25 @@ function needsOf({ definition, ownsStatus }: ControllerSettings, catalog: Catalo
     ...watches.map(({ query }) => need(query, READ)),
     // Events about what has no namespace go to `default`.
     { rule: EVENTS, where: isClusterScoped(primary) ? ["default"] : need(primary, []).where },
-    ...permissions.map((rule): Need => ({ rule, where: isClusterWide(rule, catalog) ? "cluster" : "watched" })),
+    ...permissions.flatMap((rule) => placed(rule, catalog)),
   ];
 }
 
-/** A Role cannot grant a URL, or a resource that has no namespace. */
-function isClusterWide({ nonResourceURLs, apiGroups = [], resources = [] }: PolicyRule, catalog: Catalog): boolean {
-  const named = kindsIn(catalog).filter(
-    ({ apiVersion, plural }) =>
-      apiGroups.includes(groupOf(apiVersion)) && resources.some((name) => name.split("/")[0] === plural),
-  );
-  return (
-    nonResourceURLs !== undefined || (named.length > 0 && named.every((entry) => entry.load().namespaced === false))
-  );
+/** A Role cannot grant a URL, or a resource that has no namespace, so a rule that names both sorts is split. */
+function placed(rule: PolicyRule, catalog: Catalog): Need[] {
+  if (rule.nonResourceURLs !== undefined) return [{ rule, where: "cluster" }];
+  const inGroups = kindsIn(catalog).filter(({ apiVersion }) => rule.apiGroups?.includes(groupOf(apiVersion)));
+  const placeOf = (resource: string): Need["where"] => {
+    const named = inGroups.filter(({ plural }) => plural === resource.split("/")[0]);
+    return named.length > 0 && named.every((entry) => entry.load().namespaced === false) ? "cluster" : "watched";
+  };
+  const { resources = [] } = rule;
+  const places = new Set(resources.map(placeOf));
+  if (places.size === 0) return [{ rule, where: "watched" }];
+  return [...places].map((where) => ({
+    rule: { ...rule, resources: resources.filter((resource) => placeOf(resource) === where) },
+    where,
+  }));
 }
 
 /** Joins the rules that differ only in their verbs. */

@@ -1,5 +1,9 @@
+import { toStandardJsonSchema } from "@valibot/to-json-schema";
+import { type } from "arktype";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { defineKind } from "deploywright/operator";
+import * as v from "valibot";
+import { z } from "zod";
 import { rawRequest } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { sampleSchemas, type Spelling } from "../../support/generator/schemas.js";
@@ -47,3 +51,33 @@ test.each<Spelling>(["zod", "arktype", "valibot"])(
   },
   900_000,
 );
+
+const inZod = (field: z.ZodType) => z.object({ field });
+const inValibot = (field: v.GenericSchema) => toStandardJsonSchema(v.object({ field }));
+
+test.each<[string, any, unknown[], unknown[]]>([
+  ["json", inZod(z.json()), [1, { a: [{ b: true }] }], []],
+  ["hostname", inZod(z.hostname()), ["my-db-host", "db.shop1", "a.b"], ["-a", "a..b"]],
+  ["words", inZod(z.union([z.enum(["auto", "1.x"]), z.int().min(1)])), ["auto", "1.x", 2], ["1ax", "autos", 0]],
+  ["zodflags", inZod(z.string().regex(/^a/i).regex(/b$/)), ["Ab"], ["aB"]],
+  ["valibotflags", inValibot(v.pipe(v.string(), v.regex(/^a$/iu))), ["A"], ["b"]],
+  ["valibottime", inValibot(v.pipe(v.string(), v.isoDateTime())), ["2020-01-01T00:00"], ["2020-01-01"]],
+  ["arktime", type({ field: "string.date.iso" }), ["2020-01-01", "2020-01-01T00:00:00Z"], ["soon"]],
+  ["arkobject", type({ field: "object" }), [{ a: { b: 1 } }], [1]],
+])("the server stores and refuses as the library does: %s", async (plural, spec, valid, invalid) => {
+  const kind = defineKind({ group: "odd.example.com", version: "v1", kind: `K${plural}`, names: { plural }, spec });
+  await plane.client.create(kind.crd);
+  const path = `/apis/odd.example.com/v1/namespaces/default/${plural}`;
+  await eventually(async () => (await rawRequest(plane, "GET", path)).status === 200);
+  for (const field of [...valid, ...invalid]) {
+    const { issues } = await spec["~standard"].validate({ field });
+    const { body } = await rawRequest(plane, "POST", `${path}?dryRun=All`, {
+      ...kind,
+      metadata: { name: "a" },
+      spec: { field },
+    });
+    expect([field, !issues, body.spec ?? body.code]).toEqual(
+      valid.includes(field) ? [field, true, { field }] : [field, false, 422],
+    );
+  }
+});

@@ -1,4 +1,5 @@
-import { DeploywrightError, isObject, type JsonObject } from "@deploywright/model";
+import { DeploywrightError, isObject } from "@deploywright/model";
+import { LIBRARY_OPTIONS } from "./libraries.js";
 
 /** A schema of any library that implements Standard JSON Schema, as zod, ArkType and Valibot's adapter do. */
 export interface StandardJsonSchema {
@@ -28,27 +29,6 @@ export type Untransformed<Input, Output> = [Output] extends [Input]
         ? { [Key in keyof Out]: Untransformed<In[Key & keyof In], Out[Key]> } | Extract<Output, null | undefined>
         : Input
       : Input;
-
-/** Marks a node that the library could not express, with its reason. */
-export const UNREPRESENTABLE = "x-unrepresentable";
-
-const marked = (reason: string): JsonObject => ({ [UNREPRESENTABLE]: reason });
-
-// Left to themselves, libraries throw without saying where. These ask for a marker instead, and to omit refinements.
-const LIBRARY_OPTIONS: Readonly<Record<string, Record<string, unknown>>> = {
-  zod: { unrepresentable: ({ message }: { message: string }) => marked(message) },
-  arktype: {
-    fallback: {
-      predicate: ({ base }: { base: unknown }) => base,
-      morph: ({ base }: { base: unknown }) => base,
-      default: ({ code }: { code: string }) => marked(`JSON has no ${code}`),
-    },
-  },
-  valibot: {
-    errorMode: "ignore",
-    overrideSchema: ({ errors }: { errors?: string[] }) => errors?.[0] && marked(errors[0]),
-  },
-};
 
 /** The JSON Schema of what a schema takes. `subject` and `field` name it in an error. */
 export function jsonSchemaOf(schema: unknown, subject: string, field: string): unknown {

@@ -1,10 +1,16 @@
 import { DeploywrightError, equal, getIn, isEmpty, isObject, type JsonObject } from "@deploywright/model";
+import { UNREPRESENTABLE } from "./libraries.js";
 import { keywords, type OpenApiSchema, PRESERVE_UNKNOWN, type Refuse } from "./openapi.js";
-import { jsonSchemaOf, UNREPRESENTABLE } from "./standard-schema.js";
+import { jsonSchemaOf, type StandardJsonSchema } from "./standard-schema.js";
 import { unionOf } from "./unions.js";
 import { valueRulesOf } from "./value-rules.js";
 
-type Context = { readonly subject: string; readonly root: unknown; readonly expanding: readonly string[] };
+type Context = {
+  readonly subject: string;
+  readonly vendor: string;
+  readonly root: unknown;
+  readonly expanding: readonly string[];
+};
 
 const UNSUPPORTED: Readonly<Record<string, string>> = {
   prefixItems: "is a tuple, and a CRD gives all of a list's items one schema",
@@ -19,7 +25,8 @@ const UNSUPPORTED: Readonly<Record<string, string>> = {
 /** The structural schema of an object's `spec` or `status`. Throws, by path, for what a CRD cannot express. */
 export function structuralSchemaOf(schema: unknown, subject: string, field: string): OpenApiSchema {
   const root = jsonSchemaOf(schema, subject, field);
-  const structural = convert(root, field, { subject, root, expanding: [] });
+  const { vendor } = (schema as StandardJsonSchema)["~standard"];
+  const structural = convert(root, field, { subject, vendor, root, expanding: [] });
   return structural.type === "object" ? structural : refuser(subject, field)("must be an object");
 }
 
@@ -56,6 +63,7 @@ function shapeOf(node: JsonObject, path: string, context: Context): OpenApiSchem
       .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
     const target = $ref.startsWith("#") ? getIn(context.root, steps) : undefined;
     if (!isObject(target)) return refuse(`refers to ${$ref}, which is not part of the schema`);
+    if (isAnyJson(target, $ref)) return convert({}, path, context);
     return convert({ ...target, ...beside }, path, { ...context, expanding: [...context.expanding, $ref] });
   }
 
@@ -85,6 +93,16 @@ function shapeOf(node: JsonObject, path: string, context: Context): OpenApiSchem
   return node.type === undefined
     ? { [PRESERVE_UNKNOWN]: true, nullable: true }
     : { type: node.type as string, ...rules };
+}
+
+/** Whether a schema is the recursive spelling of any JSON value, as `z.json()` is. */
+function isAnyJson({ anyOf }: JsonObject, $ref: string): boolean {
+  const has = (test: (choice: JsonObject) => boolean): boolean =>
+    Array.isArray(anyOf) && anyOf.filter(isObject).some(test);
+  return (
+    ["string", "number", "boolean"].every((type) => has((choice) => equal(choice, { type }))) &&
+    ["items", "additionalProperties"].every((keyword) => has((choice) => equal(choice[keyword], { $ref })))
+  );
 }
 
 /** The choices of a union, in any of its spellings. */
@@ -120,7 +138,9 @@ function fieldsOf(node: JsonObject, path: string, context: Context): OpenApiSche
     ...(properties.length > 0 ? { properties: Object.fromEntries(properties) } : {}),
     ...(required.length > 0 ? { required } : {}),
   };
-  if (allowedKeys || others === false || (others === undefined && node.properties)) return fixed;
+  // ArkType spells "object", which takes any fields, as an object that has none.
+  const listsItsFields = context.vendor === "arktype" ? properties.length > 0 : node.properties !== undefined;
+  if (allowedKeys || others === false || (others === undefined && listsItsFields)) return fixed;
   if (others === undefined || others === true || equal(others, {})) return { ...fixed, [PRESERVE_UNKNOWN]: true };
   if (properties.length > 0)
     refuse("has both fixed fields and a schema for all others, and a CRD takes only one of the two");

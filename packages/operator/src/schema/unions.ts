@@ -49,9 +49,15 @@ function merge(choices: readonly OpenApiSchema[], keyword: string, refuse: Refus
 }
 
 function intOrString(choices: readonly OpenApiSchema[], refuse: Refuse): OpenApiSchema {
-  const rules = choices.map(valueRules);
-  if (rules.every((rule) => rule.enum)) return { [INT_OR_STRING]: true, enum: rules.flatMap((rule) => rule.enum) };
-  if (choices.length > 2 || rules.some((rule) => rule.enum || rule.anyOf || rule.oneOf))
+  if (choices.every((choice) => choice.enum))
+    return { [INT_OR_STRING]: true, enum: choices.flatMap((choice) => choice.enum) };
+  // An enum would bind the integer too, so words such as "auto" become a pattern.
+  const isWords = (choice: OpenApiSchema): boolean => choice.type === "string" && choice.enum !== undefined;
+  const words = choices.filter(isWords).flatMap((choice) => choice.enum as string[]);
+  const rules = choices.filter((choice) => !isWords(choice)).map(valueRules);
+  if (words.length > 0)
+    rules.push({ pattern: `^(?:${words.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|")})$` });
+  if (rules.length > 2 || rules.some((rule) => rule.enum || rule.anyOf || rule.oneOf))
     return refuse(
       "mixes integers and strings in a way that a CRD cannot state. Use one of each, with bounds or a pattern",
     );

@@ -3,11 +3,18 @@ import { keywords, type OpenApiSchema, type Refuse, VALUE_RULES } from "./openap
 
 /** JSON Schema's formats that the server also checks, under the server's names. */
 const FORMATS = new Map([
-  ...["date-time", "date", "email", "hostname", "ipv4", "ipv6", "uri", "uuid", "int32", "int64", "byte"].map(
+  ...["date-time", "date", "email", "ipv4", "ipv6", "uri", "uuid", "int32", "int64", "byte"].map(
     (name) => [name, name] as const,
   ),
   ["base64", "byte"],
 ]);
+
+/** RFC 1123. The server's own format refuses `my-db-host`, and libraries' patterns look ahead. */
+const HOSTNAME =
+  "^[a-zA-Z0-9](?:[-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(?:\\.[a-zA-Z0-9](?:[-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*\\.?$";
+
+/** Some libraries call these a date-time too, and the server does not. */
+const PARTIAL_TIMES = ["2020-01-01", "2020-01-01T00:00"];
 
 /** A node's rules for its own value, as OpenAPI 3.0 spells them. */
 export function valueRulesOf(node: JsonObject, refuse: Refuse): OpenApiSchema {
@@ -18,17 +25,27 @@ export function valueRulesOf(node: JsonObject, refuse: Refuse): OpenApiSchema {
   stateBound(rules, "maximum", "exclusiveMaximum", (exclusive, inclusive) => exclusive <= inclusive);
 
   const format = FORMATS.get(node.format as string);
-  const pattern = typeof node.pattern === "string" ? toRe2(node.pattern) : undefined;
+  const stated = typeof node.pattern === "string" ? toRe2(node.pattern) : undefined;
+  const isHostname = node.format === "hostname" && (stated === undefined || patternProblem(stated) !== undefined);
+  if (isHostname) rules.maxLength ??= 253;
+  const pattern = isHostname ? HOSTNAME : stated;
   const problem = pattern === undefined ? undefined : patternProblem(pattern);
   if (problem !== undefined && format === undefined)
     refuse(`has a pattern that is not RE2, which the server uses: ${problem}`);
   if (pattern !== undefined && problem === undefined) rules.pattern = pattern;
   // A library's pattern is exactly its rule, and the server's idea of the format may be stricter. A time needs its
   // format all the same: CEL and printer columns go by it.
-  if (format !== undefined && (rules.pattern === undefined || format === "date-time")) rules.format = format;
+  const isTime = format === "date-time" && !takesPartialTimes(node.pattern);
+  if (format !== undefined && (rules.pattern === undefined || isTime)) rules.format = format;
 
   if (Array.isArray(node.allOf)) rules.allOf = node.allOf.filter(isObject).map((part) => valueRulesOf(part, refuse));
   return rules;
+}
+
+function takesPartialTimes(pattern: unknown): boolean {
+  // One that begins with flags is RE2's alone.
+  if (typeof pattern !== "string" || /^\(\?[ims]+\)/.test(pattern)) return false;
+  return PARTIAL_TIMES.some((time) => new RegExp(pattern).test(time));
 }
 
 /** JSON Schema gives an exclusive bound as a number, and OpenAPI 3.0 as a flag on the inclusive one. */

@@ -1,4 +1,5 @@
 // One schema types everything. Nothing here runs.
+import type { V1Deployment } from "@kubernetes/client-node";
 import { type } from "arktype";
 import { createMemoryClient } from "deploywright/memory";
 import { defineController, defineKind, defineOperator, type ResourceOf } from "deploywright/operator";
@@ -15,6 +16,7 @@ const Shop = defineKind({
     phase: z.enum(["Open", "Closed"]),
     tills: z.array(z.object({ name: z.string(), cash: z.int().optional() })),
     notes: z.record(z.string(), z.string()),
+    raw: z.json(),
   }),
   // @ts-expect-error A misspelt field of the spec.
   validate: (shop) => shop.spec.replica > 1 && "too many",
@@ -67,6 +69,7 @@ export async function reads(): Promise<unknown[]> {
 }
 
 const page = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "page" }, data: {} };
+declare const web: V1Deployment;
 declare const tills: { name: string }[];
 declare const notes: Record<string, string>;
 
@@ -101,6 +104,17 @@ export const operator = defineOperator({
       for: Shop,
       reconcile: (shop) => ({ children: [], status: { readyReplicas: shop.spec.replicas } }),
     }),
+    defineController({
+      for: Shop,
+      reconcile: ({ spec, status }) => ({
+        children: [web, { object: spec.replicas > 1 && web, rolloutTriggers: "auto" }],
+        status: { ...status, raw: { any: [1] } },
+      }),
+    }),
+    // @ts-expect-error A misspelt field of the result.
+    defineController({ for: Shop, reconcile: () => ({ childern: [], requeueAfterMs: 1 }) }),
+    // @ts-expect-error A misspelt option of a child.
+    defineController({ for: Shop, reconcile: () => ({ children: [{ object: page, ignor: ["data"] }] }) }),
     // @ts-expect-error A misspelt field beside a right one.
     defineController({
       for: Shop,

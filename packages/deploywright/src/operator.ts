@@ -3,6 +3,7 @@ export { defineController, defineKind, defineOperator, migrateStoredObjects } fr
 export type {
   AdmissionVerdict,
   Child,
+  ChildOptions,
   ControllerDefinition,
   CustomResource,
   DeepReadonly,
@@ -25,7 +26,6 @@ export type {
   ServerOptions,
   StandardJsonSchema,
   StatusOf,
-  UnknownField,
   UnknownFields,
   Untransformed,
   WebhookAddress,

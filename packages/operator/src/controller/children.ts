@@ -10,11 +10,27 @@ import {
   unwrap,
 } from "@deploywright/model";
 import { isSameKind, type WatchQuery } from "@deploywright/runtime";
-import type { Child, DesiredState } from "./define-controller.js";
+import type { Child, ChildOptions, DesiredState } from "./define-controller.js";
 
 export type DeclaredChild = { readonly object: KubeObject; readonly options: PlanOptions };
 
 const FIELDS = ["children", "status", "requeueAfterMs"];
+
+const OPTIONS = Object.keys({
+  adopt: true,
+  enabled: true,
+  enforceReplicas: true,
+  force: true,
+  ignore: true,
+  mode: true,
+  namespace: true,
+  onImmutable: true,
+  onMissing: true,
+  onMissingSource: true,
+  rolloutTriggers: true,
+  selectorRule: true,
+  takeOver: true,
+} satisfies Record<keyof ChildOptions, true>);
 
 /** Whether an object has a query's kind and labels. */
 export const selects = (query: Query, object: KubeObject): boolean =>
@@ -52,6 +68,12 @@ export function readChildren(
     if (!object) return [];
     if (!isObject(object) || typeof object.kind !== "string" || typeof object.apiVersion !== "string")
       throw mistake(`children[${index}] must be an object with an apiVersion and a kind, or { object, ...options }`);
+    // An `ignore` that is passed over would replace a password at every pass.
+    const stray = Object.keys(options).find((option) => !OPTIONS.includes(option));
+    if (stray !== undefined) throw mistake(`${describeInput(object)} has ${stray}, which is no option of a child`);
+    const misplaced = object === child ? OPTIONS.find((option) => object[option] !== undefined) : undefined;
+    if (misplaced)
+      throw mistake(`${describeInput(object)} has an option among its fields. Write { object, ${misplaced} }`);
     const queries = owns.filter((query) => isSameKind(query, object));
     const namespace = object.metadata?.namespace || options.namespace || owner.metadata.namespace;
     const near = queries.filter((query) => reaches(query, namespace));

@@ -17,13 +17,13 @@ import type {
   WatchQuery,
 } from "@deploywright/runtime";
 
+/** The options of `plan` that a child may have. The controller sets the others. */
+export type ChildOptions = Omit<PlanOptions, "owner" | "catalog" | "fieldManager" | "sources">;
+
 /** An object that a resource should have, alone or with options of `plan`. A falsy one is left out. */
 export type Child =
   | (ObjectInput & { readonly kind: string })
-  | ({ readonly object: ObjectInput; readonly kind?: undefined } & Omit<
-      PlanOptions,
-      "owner" | "catalog" | "fieldManager" | "sources"
-    >)
+  | ({ readonly object: ObjectInput | false | null | undefined | 0 | ""; readonly kind?: undefined } & ChildOptions)
   | { readonly apiVersion?: string | undefined; readonly kind?: string | undefined; readonly object?: undefined }
   | false
   | null
@@ -51,21 +51,29 @@ export type StatusOf<Resource> = Resource extends { readonly "~status"?: infer S
   ? Status
   : StatusInput;
 
-/** The fields of `Given`, at any depth, that `Allowed` lacks. The compiler misses them in what a function returns. */
-export type UnknownFields<Allowed, Given> = unknown extends Allowed | Given
+/**
+ * The fields of `Given` that `Allowed` lacks, ten levels deep, as a type may be recursive. The compiler misses them in
+ * what a function returns.
+ */
+export type UnknownFields<Allowed, Given, Above extends unknown[] = []> = unknown extends Allowed | Given
   ? never
-  : Given extends readonly (infer Item)[]
-    ? UnknownFields<Extract<Allowed, readonly unknown[]>[number], Item>
-    : Given extends object
-      ? { [Key in keyof Given]-?: UnknownField<Allowed, Key, Exclude<Given[Key], undefined>> }[keyof Given]
-      : never;
-
-/** One step of {@link UnknownFields}. */
-export type UnknownField<Allowed, Key, Value> = [Value] extends [never]
-  ? never
-  : [Allowed extends unknown ? Key & keyof Allowed : never] extends [never]
-    ? Key
-    : UnknownFields<Allowed extends unknown ? Allowed[Key & keyof Allowed] : never, Value>;
+  : Above["length"] extends 10
+    ? never
+    : Given extends readonly (infer Item)[]
+      ? UnknownFields<Extract<Allowed, readonly unknown[]>[number], Item, [...Above, 0]>
+      : Given extends object
+        ? {
+            [Key in keyof Given]-?: [Exclude<Given[Key], undefined>] extends [never]
+              ? never
+              : [Allowed extends unknown ? Key & keyof Allowed : never] extends [never]
+                ? Key
+                : UnknownFields<
+                    Allowed extends unknown ? Allowed[Key & keyof Allowed] : never,
+                    Exclude<Given[Key], undefined>,
+                    [...Above, 0]
+                  >;
+          }[keyof Given]
+        : never;
 
 /** What a controller's functions are given beside the resource. */
 export type OperatorContext = ReconcileContext & {
@@ -141,11 +149,16 @@ export function defineController<
 >(
   definition: ControllerDefinition<Resource, Result> & {
     readonly [
-      Field in UnknownFields<
-        { status: StatusOf<Resource> },
-        Result extends { status?: infer Status } ? { status: Status } : never
-      > &
-        string as `status has no field ${Field}`
+      Field in (
+        | UnknownFields<{ status: StatusOf<Resource>; children: unknown; requeueAfterMs: unknown }, Result>
+        | UnknownFields<
+            Record<keyof ChildOptions | "object", unknown>,
+            Result extends { children?: readonly (infer Each)[] | undefined }
+              ? Extract<Each, { object: object }>
+              : never
+          >
+      ) &
+        string as `reconcile returns the unknown field ${Field}`
     ]: never;
   },
 ): NoInfer<ControllerDefinition<Resource>>;

@@ -121,6 +121,8 @@ test.each([
     /Add .*"Secret"} to owns/,
   ],
   ["a misspelt result", () => ({ childern: [] }), "Invalid", /childern/],
+  ["a misspelt option", () => ({ children: [{ object: page("a"), ignor: ["data"] }] }), "Invalid", /has ignor,/],
+  ["a misplaced option", () => ({ children: [{ ...page("a"), ignore: ["data"] }] }), "Invalid", /{ object, ignore }/],
   ["a child that is none", () => ({ children: [[page("a")]] }), "Invalid", /children\[0\]/],
   ["an invalid child", () => ({ children: [page("Not A Name")] }), "Invalid", /metadata\.name/],
   [
@@ -326,4 +328,55 @@ test("observed has each child once, though two entries of owns show it", async (
   await start({ owns: [configMaps, { ...configMaps, labelSelector: "!other" }], reconcile });
   await edit({ note: "again" });
   expect(observed).toHaveLength(1);
+});
+
+test("under its own RBAC it runs and recreates a Job, and rolls pods for a Secret that it watches", async () => {
+  const secret = { apiVersion: "v1", kind: "Secret" };
+  const jobs = { apiVersion: "batch/v1", kind: "Job" };
+  const job = (image) => ({
+    ...jobs,
+    metadata: { name: "seed" },
+    spec: { template: { spec: { restartPolicy: "Never", containers: [{ name: "seed", image }] } } },
+  });
+  const reconcile = ({ spec }) => ({
+    children: [
+      { object: job(spec.note ?? "seed:1"), onImmutable: "recreate" },
+      { object: buildDeployment("web"), rolloutTriggers: [{ name: "key", secretName: "key" }] },
+    ],
+  });
+  const definition = { for: Site, owns: [jobs, deployments], watches: [{ query: secret }], reconcile };
+  const key = { ...secret, metadata: { ...where, name: "key" }, stringData: { a: "1" } };
+  await start(definition, { objects: [Site.build(where, {}), key] });
+  await edit({ note: "seed:2" });
+  await cluster.admin.patch({ ...secret, ...key.metadata }, { stringData: { a: "2" } }, { type: "merge" });
+  await cluster.advance(60_000);
+  const [[seed], [web]] = await Promise.all(
+    [jobs, deployments].map(async (kind) => (await cluster.admin.list(kind)).items),
+  );
+  expect([seed.spec.template.spec.containers[0].image, web.metadata.generation]).toEqual(["seed:2", 2]);
+
+  const operator = defineOperator({ name: "sites", controllers: [definition] });
+  const granted = operator
+    .manifests({ namespace: "default", image: "sites:1" })
+    .flatMap(({ rules = [] }) =>
+      rules.flatMap(({ verbs, resources }) => verbs.map((verb) => `${verb} ${resources[0]}`)),
+    );
+  const used = cluster.calls.map(({ verb, kind }) =>
+    verb === "updateStatus" ? `update ${kind.toLowerCase()}s/status` : `${verb} ${kind.toLowerCase()}s`,
+  );
+  expect(granted).toEqual(expect.arrayContaining([...new Set(used)]));
+});
+
+test("an optional kind that goes away is left out, and the rest is still pruned", async () => {
+  const Extra = defineKind({ ...names, kind: "Extra", spec: z.object({}) });
+  const reconcile = (resource) => ({ children: [...pagesOf(resource).children, Extra.build({ name: "a" }, {})] });
+  await start(
+    { owns: [configMaps, { ...Extra, optional: true }], reconcile },
+    { objects: [Extra.crd, Site.build(where, {})] },
+  );
+  expect(await namesOf(Extra)).toEqual(["a"]);
+  await cluster.admin.delete({ ...Extra.crd, name: Extra.crd.metadata.name });
+  await cluster.advance(60_000);
+  await edit({ pages: ["shop"] });
+  expect([await namesOf(configMaps), (await ready()).status]).toEqual([["shop"], "True"]);
 });

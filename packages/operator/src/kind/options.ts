@@ -8,16 +8,25 @@ export type CustomResource<Spec, Status, Scope = "Namespaced"> = {
   kind: string;
   metadata: ObjectMeta & { uid: string } & (Scope extends "Cluster" ? unknown : { namespace: string });
   spec: Spec;
-  status?: Partial<Status> & { observedGeneration?: number; conditions?: Condition[] };
+  status?: Partial<Status> & {
+    observedGeneration?: number;
+    conditions?: (Required<Pick<Condition, "type" | "status" | "reason" | "message" | "lastTransitionTime">> & {
+      observedGeneration?: number;
+    })[];
+  };
   /** Never set. It tells the compiler what `setStatus` and a controller may write. */
   readonly "~status"?: DeepReadonly<Partial<Status>> & {
     observedGeneration?: number;
-    conditions?: readonly ConditionInput[];
+    conditions?: readonly (ConditionInput & { readonly lastTransitionTime?: string | undefined })[];
   };
 };
 
 /** `T`, which a literal with `as const` also fits. */
-export type DeepReadonly<T> = unknown extends T ? T : { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
+export type DeepReadonly<T> = unknown extends T
+  ? T
+  : T extends readonly (infer Item)[]
+    ? readonly DeepReadonly<Item>[]
+    : { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
 
 /** A CEL rule, which the server itself checks. */
 export type KindRule = {

@@ -109,7 +109,8 @@ beforeAll(async () => {
     platform: "node",
     logLevel: "error",
   });
-  expect((await reconcileAll(plane.client, manifestsFor(ports[0]!))).error).toBeUndefined();
+  const { error } = await reconcileAll(plane.client, manifestsFor(ports[0]!));
+  if (error) throw error;
   writeKubeconfig(plane, join(folder, "kubeconfig"), {
     token: await serviceAccountToken(plane, "operators", "databases"),
   });

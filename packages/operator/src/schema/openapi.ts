@@ -21,9 +21,23 @@ export const INT_OR_STRING = "x-kubernetes-int-or-string";
 
 /** The keywords that check a scalar, or the size of a list or map. They may stand inside `anyOf`. */
 export const VALUE_RULES = [
-  ...["enum", "format", "pattern", "minLength", "maxLength", "allOf", "anyOf", "oneOf"],
-  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
-  ...["minItems", "maxItems", "minProperties", "maxProperties"],
+  "enum",
+  "format",
+  "pattern",
+  "minLength",
+  "maxLength",
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "multipleOf",
+  "minItems",
+  "maxItems",
+  "minProperties",
+  "maxProperties",
 ];
 
 /** The entries of a node whose keyword passes a test. */

@@ -45,6 +45,8 @@ export type {
   IgnoreRule,
   PlannedFault,
 } from "./convergence/scenario.js";
+export { checkOperator } from "./operator/check-operator.js";
+export type { OperatorScenario, OperatorTestHost } from "./operator/scenario.js";
 export { formatConvergence } from "./convergence/trace.js";
-export { type DeploywrightMatchers, type MatcherResult, matchers } from "./matchers/matchers.js";
 export type { Sandbox } from "./sandbox/sandbox.js";
+export { type DeploywrightMatchers, type MatcherResult, matchers, type OperatorMatchers } from "./matchers/matchers.js";

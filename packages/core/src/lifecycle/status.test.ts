@@ -47,6 +47,8 @@ test.each([
   [true, { status: { a: 2 } }, { resourceVersion: "2" }],
   [false, { spec: { a: 2 } }, {}],
   [false, { data: {} }, {}],
+  [true, { status: { a: 2 } }, { generation: 1 }],
+  [false, {}, { generation: 2 }],
   [false, {}, { labels: { a: "b" } }],
   [false, {}, { deletionTimestamp: "2030-01-01T00:00:00Z" }],
 ])("status only is %s for %j and metadata %j", (expected, fields, metadata) => {

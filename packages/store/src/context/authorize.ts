@@ -1,4 +1,4 @@
-import { DeploywrightError, groupOf, type Kind, quote } from "@deploywright/model";
+import { DeploywrightError, groupOf, type Kind, quote, serverRulesOf } from "@deploywright/model";
 import type { Attributes } from "./hooks.js";
 import type { Store } from "./store.js";
 
@@ -9,7 +9,10 @@ export async function authorize(
   request: Pick<Attributes, "verb"> & Partial<Pick<Attributes, "subresource" | "namespace" | "name">>,
 ): Promise<void> {
   if (!user || !hooks.authorize) return;
-  const { verb, subresource, namespace, name } = request;
+  const { verb, subresource, name } = request;
+  // A request about one Namespace is inside it.
+  const isInside = serverRulesOf(kind).holdsNamespace && verb !== "list" && verb !== "watch";
+  const namespace = isInside ? name : request.namespace;
   const group = groupOf(kind.apiVersion);
   if (await hooks.authorize({ user, verb, group, resource: kind.plural, subresource, namespace, name })) return;
   const subject = `${kind.plural}${group && `.${group}`}${name ? ` ${quote(name)}` : ""}`;

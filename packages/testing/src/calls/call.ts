@@ -33,6 +33,8 @@ export type Call = {
   subresource?: "scale";
   /** Set for a dry run, which is not among the cluster's `writes()`. */
   dryRun?: true;
+  /** For a call through `outside` in `checkOperator`: the method. Its verb is `update`, and its kind is empty. */
+  outside?: string;
   /** Whether the cluster changed. */
   changed: boolean;
   /** What an update changed. */
@@ -59,7 +61,8 @@ export const describeFault = (fault: Fault): string => FAULT_NAMES[fault];
 
 const READS: readonly CallVerb[] = ["get", "list", "watch"];
 
-export const isWrite = ({ verb, dryRun }: Call): boolean => !dryRun && !READS.includes(verb);
+export const isWrite = ({ verb, dryRun, outside }: Call): boolean =>
+  !dryRun && outside === undefined && !READS.includes(verb);
 
 /** The log entry for a request, which may be malformed: the store says so. */
 export function callOf(request: Request | WatchRequest): Call {
@@ -88,7 +91,8 @@ export function callOf(request: Request | WatchRequest): Call {
 }
 
 /** `update Deployment prod/web` */
-export function nameCall({ verb, kind, namespace, name, patch, subresource, dryRun }: Call): string {
+export function nameCall({ verb, kind, namespace, name, patch, subresource, dryRun, outside }: Call): string {
+  if (outside !== undefined) return `outside ${printable(outside)}()`;
   const action = patch ? verb.replace("update", "patch") : verb;
   return `${dryRun ? "dry-run " : ""}${action} ${subresource ? `${subresource} of ` : ""}${name ? describeRef({ kind, namespace, name }) : printable(namespace ? `${kind} in ${namespace}` : kind)}`;
 }

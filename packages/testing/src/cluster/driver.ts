@@ -98,7 +98,7 @@ export class Driver {
   }
 
   /** Runs all that can run at this moment, or less if `isDone` says so. Resolves to whether it did. */
-  private async rest(signal: AbortSignal | undefined, isDone?: () => boolean | Promise<boolean>): Promise<boolean> {
+  async rest(signal: AbortSignal | undefined, isDone?: () => boolean | Promise<boolean>): Promise<boolean> {
     const { engine } = this;
     for (let waitedMs = 0; ;) {
       await engine.calm(signal);

@@ -39,6 +39,10 @@ const ALLOCATED_PORTS: Pattern[] = [
   ["spec", "healthCheckNodePort"],
 ];
 
+const SHOWN_MISMATCHES = 10;
+
+export const isTime = (value: unknown): boolean => typeof value === "string" && value.search(TIME) >= 0;
+
 export function readIgnoreRules(rules: readonly IgnoreRule[] = []): Ignored[] {
   return rules.map((rule) =>
     typeof rule === "string"
@@ -51,8 +55,10 @@ export function endStateOf(
   objects: readonly KubeObject[],
   uids: ReadonlySet<string>,
   ignored: readonly Ignored[],
+  { keepsTimes = false } = {},
 ): EndState {
-  const mask = maskFor(objects, uids);
+  const maskAssigned = maskFor(objects, uids);
+  const mask = keepsTimes ? maskAssigned : (text: string) => maskAssigned(text.replace(TIME, "<time>"));
   const state: EndState = new Map();
   for (const stored of objects) {
     const rules = ignored.filter(
@@ -86,7 +92,7 @@ function isHistory(object: KubeObject): boolean {
   );
 }
 
-/** Replaces times, uids, generated names and cluster IPs, wherever they have been copied to. */
+/** Replaces uids, generated names and cluster IPs, wherever they have been copied to. */
 function maskFor(objects: readonly KubeObject[], uids: ReadonlySet<string>): (text: string) => string {
   const standIns = new Map([...uids].map((uid) => [uid, "<uid of a deleted object>"]));
   for (const object of objects) {
@@ -101,7 +107,7 @@ function maskFor(objects: readonly KubeObject[], uids: ReadonlySet<string>): (te
   }
   const escaped = [...standIns.keys()].map((text) => text.replace(/[^\w-]/g, "\\$&"));
   const assigned = new RegExp(`(?<![A-Za-z0-9])(?:${escaped.join("|") || "(?!)"})(?![A-Za-z0-9])`, "g");
-  return (text) => text.replace(TIME, "<time>").replace(assigned, (found) => standIns.get(found) ?? found);
+  return (text) => text.replace(assigned, (found) => standIns.get(found) ?? found);
 }
 
 function withoutAssigned(value: unknown, mask: (text: string) => string, generation: number | undefined): unknown {
@@ -121,7 +127,7 @@ function withoutAssigned(value: unknown, mask: (text: string) => string, generat
   return Object.fromEntries(fields);
 }
 
-function removeAt(value: unknown, [step, ...rest]: Pattern): void {
+export function removeAt(value: unknown, [step, ...rest]: Pattern): void {
   if (typeof value !== "object" || value === null || step === undefined) return;
   const parent = value as JsonObject;
   // From the end, so that taking an item out moves none that is still to come.
@@ -138,23 +144,39 @@ function isStep(step: PatternStep, key: string, child: unknown): boolean {
   return isObject(child) && step.match.every(([field, text]) => keyText(getOwn(child, field)) === text);
 }
 
-/** How one end state differs from the expected one, a line for each difference. */
-export function compareEndStates(expected: EndState, actual: EndState, catalog: Catalog): string[] {
-  return [...new Set([...expected.keys(), ...actual.keys()])].sort().flatMap((name) => {
-    const [wanted, found] = [expected.get(name) ?? [], [...(actual.get(name) ?? [])]];
+/** One difference between two end states. */
+export type Mismatch = {
+  /** The object, and the field if it is about one. */
+  readonly subject: string;
+  readonly line: string;
+  /** The expected value and the actual one, if both states have the field. */
+  readonly values?: readonly [unknown, unknown] | undefined;
+};
+
+export function compareEndStates(expected: EndState, actual: EndState, catalog: Catalog): Mismatch[] {
+  return [...new Set([...expected.keys(), ...actual.keys()])].sort().flatMap((name): Mismatch | Mismatch[] => {
+    const wanted = expected.get(name) ?? [];
+    const found = [...(actual.get(name) ?? [])];
     if (wanted.length === 0 || found.length === 0)
-      return `${name} ${found.length === 0 ? "is missing" : "should not exist"}`;
-    if (wanted.length !== found.length) return `${name}: there are ${found.length}, not ${wanted.length}`;
+      return { subject: name, line: `${name} ${found.length === 0 ? "is missing" : "should not exist"}` };
+    if (wanted.length !== found.length)
+      return { subject: name, line: `${name}: there are ${found.length}, not ${wanted.length}` };
     const unmatched = wanted.filter((object) => {
       const twin = found.findIndex((other) => equal(object, other));
       return twin < 0 || !found.splice(twin, 1);
     });
     return unmatched
       .flatMap((object, index) => differences(object, found[index]!, catalog))
-      .map(({ path, before, after }) =>
-        equal(before, after)
-          ? `${name}: ${path} differs`
-          : `${name}: ${path} is ${describeValue(after)}, not ${describeValue(before)}`,
-      );
+      .map(({ path, before, after }) => ({
+        subject: `${name}: ${path}`,
+        line: `${name}: ${path} ${equal(before, after) ? "differs" : `is ${describeValue(after)}, not ${describeValue(before)}`}`,
+        values: before === undefined || after === undefined ? undefined : ([before, after] as const),
+      }));
   });
+}
+
+export function describeMismatches(headline: string, mismatches: readonly Pick<Mismatch, "line">[]): string {
+  const lines = mismatches.slice(0, SHOWN_MISMATCHES).map(({ line }) => line);
+  const more = mismatches.length - lines.length;
+  return [`${headline}:`, ...lines, ...(more > 0 ? [`and ${more} more`] : [])].join("\n  ");
 }

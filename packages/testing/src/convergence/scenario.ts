@@ -1,11 +1,16 @@
 import type { KubeObject } from "@deploywright/model";
 import type { TypedPorts } from "@deploywright/operations";
 import type { Call, Fault } from "../calls/call.js";
-import type { TestClient } from "../calls/test-client.js";
+import type { TestClient, TestClusterClient } from "../calls/test-client.js";
 import type { TestClusterOptions } from "../cluster/engine.js";
 
 /** One fault in a run. Calls are numbered from 1, across passes. */
-export type PlannedFault = { readonly call: number; readonly fault: Fault };
+export type PlannedFault = {
+  readonly call: number;
+  readonly fault: Fault;
+  /** Which of the runs of `checkOperator` it is in. */
+  readonly during?: string;
+};
 
 /** What an invariant can read. Its reads are always up to date. */
 export interface ClusterReader extends Pick<TypedPorts, "get" | "list"> {
@@ -43,6 +48,9 @@ export type ConvergenceScenario<Client extends TestClient = TestClient> = TestCl
   readonly afterCrash?: () => unknown;
   readonly signal?: AbortSignal;
 };
+
+/** What both checks take. */
+export type CheckOptions = Omit<ConvergenceScenario<TestClusterClient>, "reconcile">;
 
 /** One run that went wrong. */
 export type ConvergenceFailure = {

@@ -27,8 +27,8 @@ function formatEntry(entry: TraceEntry): string {
 /** `With a crash after call 2 (create Secret default/db)` */
 export function describeFaults(faults: readonly PlannedFault[], calls: readonly Call[]): string {
   const parts = faults.map(
-    ({ call, fault }) =>
-      `${describeFault(fault)} call ${call}${calls[call - 1] ? ` (${nameCall(calls[call - 1]!)})` : ""}`,
+    ({ call, fault, during }) =>
+      `${during && fault === "staleRead" ? "a restart with caches that lack" : describeFault(fault)} call ${call}${calls[call - 1] ? ` (${nameCall(calls[call - 1]!)})` : ""}`,
   );
   return parts.length > 0 ? `With ${parts.join(" and ")}` : "Without any fault";
 }
@@ -45,6 +45,9 @@ export function formatConvergence({ runs, failures, skipped }: ConvergenceResult
     first.message,
     first.trace,
     ...(first.faults.length > 0 ? [`To run only this one, add replay: ${JSON.stringify(first.faults)}`] : []),
+    ...(first.faults.length === 0 && runs > 1
+      ? ["To repeat it, run the check again. With replay: [], it tries no faults."]
+      : []),
     ...(others.length > 0 ? [["Also:", ...others.slice(0, SHOWN_FAILURES).map(brief), ...more].join("\n")] : []),
   ].join("\n\n");
 }

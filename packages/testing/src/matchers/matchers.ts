@@ -1,8 +1,10 @@
 import { formatPlan, plan, type PlanOptions, type Report } from "@deploywright/core";
-import { describeInput, type ObjectInput, unwrap } from "@deploywright/model";
+import { describeInput, getIn, type ObjectInput, unwrap } from "@deploywright/model";
 import { checkConvergence } from "../convergence/check-convergence.js";
-import type { ConvergenceScenario } from "../convergence/scenario.js";
+import type { ConvergenceResult, ConvergenceScenario } from "../convergence/scenario.js";
 import { formatConvergence } from "../convergence/trace.js";
+import { checkOperator } from "../operator/check-operator.js";
+import type { OperatorScenario } from "../operator/scenario.js";
 
 /** What a matcher gives to `expect`. */
 export type MatcherResult = { pass: boolean; message(): string };
@@ -17,15 +19,21 @@ export interface DeploywrightMatchers<R = unknown> {
   toConverge(): Promise<void>;
 }
 
+/** The method that {@link matchers} adds for operators. */
+export interface OperatorMatchers {
+  /** The scenario has no failure under `checkOperator`. Await it. `toConverge` does the same for such a scenario. */
+  toPassOperatorCheck(): Promise<void>;
+}
+
 declare global {
   namespace jest {
-    interface Matchers<R> extends DeploywrightMatchers<R> {}
+    interface Matchers<R> extends DeploywrightMatchers<R>, OperatorMatchers {}
   }
 }
 
 // @ts-ignore Only a project that uses @jest/globals has this module, and others are not affected.
 declare module "expect" {
-  interface Matchers<R extends void | Promise<void>, T = unknown> extends DeploywrightMatchers<R> {}
+  interface Matchers<R extends void | Promise<void>, T = unknown> extends DeploywrightMatchers<R>, OperatorMatchers {}
 }
 
 /** A plan that fails is thrown, so that `.not` cannot pass on it. */
@@ -41,20 +49,28 @@ function planMatcher(expectation: string, holds: (report: Report) => boolean) {
   };
 }
 
+function verdictOn(result: ConvergenceResult, expectation: string): MatcherResult {
+  const pass = result.failures.length === 0;
+  return {
+    pass,
+    message: () => `Expected the scenario ${pass ? "not " : ""}to ${expectation}. ${formatConvergence(result)}`,
+  };
+}
+
 /** For `expect.extend(matchers)`. They use nothing of jest's own. */
 export const matchers: {
   toPlanNoChange(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
   toPlanRollout(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
   toConverge(scenario: unknown): Promise<MatcherResult>;
+  toPassOperatorCheck(scenario: unknown): Promise<MatcherResult>;
 } = {
   toPlanNoChange: planMatcher("no change", ({ action }) => action === "none"),
   toPlanRollout: planMatcher("a rollout", ({ rollout }) => rollout),
   async toConverge(scenario) {
-    const result = await checkConvergence(scenario as ConvergenceScenario);
-    const pass = result.failures.length === 0;
-    return {
-      pass,
-      message: () => `Expected the scenario ${pass ? "not " : ""}to converge. ${formatConvergence(result)}`,
-    };
+    if (getIn(scenario, ["operator"]) && !getIn(scenario, ["reconcile"])) return matchers.toPassOperatorCheck(scenario);
+    return verdictOn(await checkConvergence(scenario as ConvergenceScenario), "converge");
+  },
+  async toPassOperatorCheck(scenario) {
+    return verdictOn(await checkOperator(scenario as OperatorScenario), "pass checkOperator");
   },
 };

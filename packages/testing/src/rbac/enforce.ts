@@ -30,9 +30,7 @@ export function enforceRbac(store: TestStore, more: Policy = []): void {
 
   store.authorize = async ({ user, verb, group, resource, subresource, namespace, name }) => {
     const permission = { verb, group, resource: subresource ? `${resource}/${subresource}` : resource, name };
-    // To the server, a request about a Namespace is inside it.
-    const scope = group === "" && resource === "namespaces" ? name : namespace;
-    return allows(await policy(), user, scope, permission);
+    return allows(await policy(), user, namespace, permission);
   };
   store.validating.push(async ({ user, object, oldObject }) => {
     if (!user || !object || !isRbacObject(object)) return;

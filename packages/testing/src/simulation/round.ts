@@ -27,7 +27,7 @@ export const POD = { apiVersion: "v1", kind: "Pod" };
 export const NODE = { apiVersion: "v1", kind: "Node" };
 export const REPLICA_SET = { apiVersion: "apps/v1", kind: "ReplicaSet" };
 
-const CONTROLLER_MANAGER = "kube-controller-manager";
+export const CONTROLLER_MANAGER = "kube-controller-manager";
 
 /** One turn of every simulated controller. It lists each kind once, and sees its own writes. */
 export class Round {

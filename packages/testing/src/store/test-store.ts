@@ -61,6 +61,8 @@ export class TestStore implements ApiServer {
   authorize: Authorizer | undefined;
   /** The uid of every object that has existed. */
   readonly uids = new Set<string>();
+  /** By uid, the user who created each, or for an administrator the field manager. */
+  readonly creators = new Map<string, string | undefined>();
   /** Changes what the server picks at random from now on. */
   salt = "";
   private readonly backend = new CountingBackend(HISTORY_LIMIT);
@@ -102,15 +104,16 @@ export class TestStore implements ApiServer {
     if (!("body" in request) || request.subresource) return this.server.handle(request);
     const { kind, apiVersion, namespace, name } = { ...refOf(Object(request.body)), ...request.target };
     const prefix = name ? undefined : getIn(request.body, ["metadata", "generateName"]);
-    const identity = JSON.stringify([kind, apiVersion, namespace, name || prefix]);
+    const identity = this.salt + JSON.stringify([kind, apiVersion, namespace, name || prefix]);
     const births = this.births.get(identity) ?? 0;
-    const seed = createHash("sha256").update(`${this.salt}${births} ${identity}`).digest().readUInt32BE();
+    const seed = createHash("sha256").update(`${births} ${identity}`).digest().readUInt32BE();
     // Generated names are counted at once, so that concurrent creates get different ones.
     if (!name && !request.dryRun) this.births.set(identity, births + 1);
     const answer = await this.server.handle({ ...request, seed });
     if (answer.outcome !== "created" || request.dryRun) return answer;
     if (name) this.births.set(identity, births + 1);
     this.note(answer.object!);
+    this.creators.set(answer.object!.metadata.uid!, request.user?.name ?? request.fieldManager);
     return answer;
   }
 

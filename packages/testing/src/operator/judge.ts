@@ -1,0 +1,185 @@
+import { type Catalog, DeploywrightError, describeInput, hasReason, type KubeObject } from "@deploywright/model";
+import { describeError } from "../cluster/engine.js";
+import {
+  compareEndStates,
+  describeMismatches,
+  type EndState,
+  type Ignored,
+  type Mismatch,
+} from "../convergence/end-state.js";
+import type { Problem } from "../convergence/run.js";
+import type { OperatorRun } from "./operator-run.js";
+import { comparable, exact, madeByOperator, madeByUser, type Snapshot } from "./snapshot.js";
+import type { Expectation, Story } from "./story.js";
+
+const CONTROL_RUNS = 2;
+const UNREPEATABLE =
+  "A second run ends differently. Reset what the operator remembers in beforeRun, and list what may differ in ignore";
+const HEADLINES = {
+  start: "The state differs from that of starting there",
+  restored: "The state from before does not come back",
+  untouched: "The state has changed, so the operator had missed a change, or it makes a value anew on each pass",
+};
+
+/** Makes the runs without faults that others are compared with. */
+export type References = {
+  /** The run that starts with these objects, and has no moves. */
+  start(objects: readonly KubeObject[]): Promise<OperatorRun>;
+  /** A new run of a story, at another time and with other uids. */
+  control(story: Story): Promise<OperatorRun>;
+};
+
+/** Says whether the states of a run are those that it should have reached. */
+export class Judge {
+  private readonly states = new WeakMap<Snapshot, EndState>();
+  private readonly controls = new Map<Story, OperatorRun[]>();
+
+  constructor(
+    private readonly references: References,
+    private readonly catalog: Catalog,
+    private readonly ignored: readonly Ignored[],
+  ) {}
+
+  /** The first thing that is wrong with a run without faults. */
+  async ofStory(run: OperatorRun): Promise<Problem | undefined> {
+    for (const [index, { expects }] of run.story.moves.entries()) {
+      const problem = expects && run.snapshots[index + 1] && (await this.ofMove(run, index + 1, expects));
+      if (problem) return after(run.story, index + 1, problem);
+    }
+    return run.problem && after(run.story, run.stage, run.problem);
+  }
+
+  /** What is wrong with a run with faults, beside the same story without them. */
+  async ofFaults(run: OperatorRun, reference: OperatorRun): Promise<Problem | undefined> {
+    const stage = run.snapshots.length - 1;
+    const actual = run.snapshots[stage];
+    const expected = reference.snapshots[stage];
+    if (run.problem || !actual || !expected) return run.problem && after(run.story, run.stage, run.problem);
+    const mismatches = this.compare(expected, actual, { byIds: run.story.faults === "hurried" });
+    const problem = await this.unlessRandom(
+      mismatches,
+      reference,
+      stage,
+      "The state differs from that of a run without faults",
+    );
+    return problem && after(run.story, stage, problem);
+  }
+
+  /** Whether a story has values that the schema allows and the operator rejects, even when it starts with them. */
+  async isRejected({ guesses = [], objects, moves }: Story): Promise<boolean> {
+    if (guesses.length === 0) return false;
+    for (const each of [
+      objects,
+      ...moves.flatMap(({ expects }) => (expects?.type === "start" ? [expects.objects] : [])),
+    ]) {
+      const { cause } = await this.references.start(each);
+      if (cause === undefined || hasReason(cause, "Forbidden")) continue;
+      // An object that is invalid for another reason is a bug, which the guess has only uncovered.
+      const isOfObject = cause instanceof DeploywrightError && cause.causes !== undefined;
+      if (!isOfObject || guesses.some((guess) => describeError(cause).includes(guess))) return true;
+    }
+    return false;
+  }
+
+  private async ofMove(run: OperatorRun, stage: number, expects: Expectation): Promise<Problem | undefined> {
+    const actual = run.snapshots[stage]!;
+    const before = run.snapshots[stage - 1]!;
+    if (expects.type === "gone") return this.leftBehind(run, before, actual);
+    const headline = HEADLINES[expects.type];
+    if (expects.type !== "start") {
+      const changed = await this.unlessRandom(this.compare(before, actual, { byIds: true }), run, stage - 1, headline);
+      if (changed || expects.type === "restored") return changed;
+      const rewritten = compareEndStates(exact(before, this.ignored), exact(actual, this.ignored), this.catalog);
+      return rewritten.length > 0 ? { kind: "diverged", message: describeMismatches(headline, rewritten) } : undefined;
+    }
+    const reference = await this.references.start(expects.objects);
+    const { problem, snapshots } = reference;
+    if (problem) return { ...problem, message: `All is well, but not when it starts there. ${problem.message}` };
+    return (
+      snapshots[0] && this.unlessRandom(this.compare(snapshots[0], actual, { byIds: true }), reference, 0, headline)
+    );
+  }
+
+  private leftBehind(run: OperatorRun, before: Snapshot, actual: Snapshot): Problem | undefined {
+    const isCompared = ({ kind, metadata }: KubeObject): boolean =>
+      !this.ignored.some(
+        (rule) => !rule.pattern && rule.kind === kind && (rule.name ?? metadata.name) === metadata.name,
+      );
+    const terminating = actual.objects.filter(({ metadata }) => metadata.deletionTimestamp);
+    const given = run.story.objects.flatMap(({ metadata }) => metadata.finalizers ?? []);
+    for (const object of terminating.filter(isCompared)) {
+      const finalizer = object.metadata.finalizers?.find(
+        (name) => !given.includes(name) && name.includes("/") && !name.startsWith("kubernetes.io/"),
+      );
+      if (finalizer)
+        return {
+          kind: "diverged",
+          message: `${describeInput(object)} never goes: it keeps the finalizer ${describeError(finalizer)}.`,
+        };
+    }
+    // A finalizer that came with the object may be someone else's.
+    if (madeByUser(actual).some((object) => terminating.includes(object))) return undefined;
+    const earlier = new Set(before.objects.map(({ metadata }) => metadata.uid));
+    const left = madeByOperator(actual).filter((object) => earlier.has(object.metadata.uid) && isCompared(object));
+    const mismatches = left.map((object) => ({ line: `${describeInput(object)} is left behind` }));
+    const headline = "Give each child an owner, or list its kind in ignore if it should stay";
+    return left.length > 0 ? { kind: "diverged", message: describeMismatches(headline, mismatches) } : undefined;
+  }
+
+  /** `byIds`: the two have different pasts, so an outside system may have given them different ids for the same thing. */
+  private compare(expected: Snapshot, actual: Snapshot, { byIds }: { byIds: boolean }): Mismatch[] {
+    const mismatches = compareEndStates(this.stateOf(expected), this.stateOf(actual), this.catalog);
+    if (!byIds) return mismatches;
+    return mismatches.filter(({ values }) => !values || !isSameButForIds(values[0], expected, values[1], actual));
+  }
+
+  /** A value that differs between two runs without faults is random, and proves nothing. */
+  private async unlessRandom(
+    found: Mismatch[],
+    reference: OperatorRun,
+    stage: number,
+    headline: string,
+  ): Promise<Problem | undefined> {
+    const controls = this.controls.get(reference.story) ?? [];
+    this.controls.set(reference.story, controls);
+    let mismatches = found;
+    for (let index = 0; index < CONTROL_RUNS && mismatches.length > 0; index++) {
+      const control = (controls[index] ??= await this.references.control(reference.story));
+      const again = control.snapshots[stage];
+      if (!again) return { kind: "nondeterministic", message: `${UNREPEATABLE}. ${control.problem?.message ?? ""}` };
+      const random = this.compare(reference.snapshots[stage]!, again, { byIds: false });
+      const unrepeatable = random.filter(
+        ({ subject, values }) => !values && mismatches.some((each) => each.subject === subject),
+      );
+      if (unrepeatable.length > 0)
+        return { kind: "nondeterministic", message: describeMismatches(UNREPEATABLE, unrepeatable) };
+      mismatches = mismatches.filter(
+        ({ subject, values }) => !values || !random.some((each) => each.subject === subject),
+      );
+    }
+    return mismatches.length > 0 ? { kind: "diverged", message: describeMismatches(headline, mismatches) } : undefined;
+  }
+
+  private stateOf(snapshot: Snapshot): EndState {
+    const state = this.states.get(snapshot) ?? comparable(snapshot, this.catalog, this.ignored);
+    this.states.set(snapshot, state);
+    return state;
+  }
+}
+
+function isSameButForIds(a: unknown, ofA: Snapshot, b: unknown, ofB: Snapshot): boolean {
+  const masked = (text: string, { ids }: Snapshot): string =>
+    [...ids]
+      .sort(([x], [y]) => y.length - x.length)
+      .reduce((result, [id, standIn]) => result.split(id).join(standIn), text);
+  return typeof a === "string" && typeof b === "string" && a !== b && masked(a, ofA) === masked(b, ofB);
+}
+
+/** A problem with the moves that led to it. */
+function after({ moves, faults }: Story, stage: number, problem: Problem): Problem {
+  const names = moves.slice(0, stage).map(({ name }) => name);
+  // Edits of a child are undone one by one, so only the last matters.
+  const shown = names.filter((name, index) => !name.startsWith("editing") || index === stage - 1);
+  const when = faults === "hurried" && stage === moves.length ? " while the operator is down" : "";
+  return stage === 0 ? problem : { ...problem, message: `After ${shown.join(", then ")}${when}:\n${problem.message}` };
+}

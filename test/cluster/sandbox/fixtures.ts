@@ -81,6 +81,14 @@ const job = { template: { spec: { ...pod, restartPolicy: "Never" } } };
 const backend = { service: { name: "shown", port: { number: 80 } } };
 const accessModes = ["ReadWriteOnce"];
 
+const claim = { spec: { accessModes, resources: { requests: { storage: "1Gi" } } } };
+
+/** The server adds defaults inside its claim templates, which are one value to an apply. */
+export const CLAIMING = of("apps/v1", "StatefulSet", {
+  metadata: { name: "claiming" },
+  spec: { replicas: 0, selector, template, volumeClaimTemplates: [{ metadata: { name: "data" }, ...claim }] },
+});
+
 /** One object of each kind that has columns of its own, in a state in which no controller changes them. */
 export const SHOWN = [
   of("v1", "ConfigMap", { data: { a: "1" }, binaryData: { b: "AA==" } }),
@@ -89,7 +97,7 @@ export const SHOWN = [
   of("v1", "Service", { spec: { clusterIP: "None", selector: { b: "2", a: "1" }, ports: [{ port: 80 }] } }),
   of("v1", "PodTemplate", { template }),
   of("v1", "ReplicationController", { spec: { replicas: 0, template } }),
-  of("v1", "PersistentVolumeClaim", { spec: { accessModes, resources: { requests: { storage: "1Gi" } } } }),
+  of("v1", "PersistentVolumeClaim", claim),
   of("v1", "PersistentVolume", { spec: { accessModes, capacity: { storage: "1Gi" }, hostPath: { path: "/data" } } }),
   of("v1", "Event", { involvedObject: { kind: "Pod", namespace: "default", name: "p" }, reason: "Seen", message: "m" }),
   of("apps/v1", "StatefulSet", { spec: { replicas: 0, selector, template } }),

@@ -16,7 +16,7 @@ import {
 import { findProgram } from "../../../packages/testing/src/control-plane/programs.js";
 import { eventually } from "../../support/eventually.js";
 import { observe } from "../client-node/observe.js";
-import { configMap, deployment, gadget, GADGETS, list, SHOWN } from "./fixtures.js";
+import { CLAIMING, configMap, deployment, gadget, GADGETS, list, SHOWN } from "./fixtures.js";
 
 const cluster = createTestCluster({ startTime: Date.now() });
 const stop = new AbortController();
@@ -115,6 +115,9 @@ test("server-side apply creates, meets a conflict, and forces", async () => {
   const rival = "apply --server-side --field-manager=rival -f -";
   expect(await fails(rival, configMap("shared", { a: "2" }), matches(/Apply failed.*\.data\.a/g))).toContain("kubectl");
   await succeeds(`${rival} --force-conflicts`, configMap("shared", { a: "2" }));
+  await succeeds("apply -f -", CLAIMING);
+  await same("apply -f -", CLAIMING);
+  await same("apply --server-side -f -", CLAIMING, matches(/serverside-applied|conflict with "[\w-]+"/g));
   await succeeds("apply --dry-run=server -f -", configMap("dry"));
   await succeeds("delete configmap shared --dry-run=server");
   const owners = "get configmap -l test -o jsonpath={..manager},{..data} --show-managed-fields";
@@ -176,6 +179,7 @@ test("built-in kinds have the server's columns", async () => {
   await succeeds("apply -f -", list(...SHOWN, buildJob("once"), buildPod("alone")));
   const kinds = SHOWN.map(({ kind }) => kind.toLowerCase()).join(",");
   expect(await succeeds(`get ${kinds} -l test=columns -o wide`)).toContain("80/TCP");
+  await succeeds(`describe ${kinds} -l test=columns`, undefined, matches(/^Name:.*/gm));
   await succeeds("wait job/once --for=condition=Complete --timeout=90s");
   expect(await succeeds("get job/once pod/alone")).toContain("Complete 1/1");
   await succeeds("apply -f -", buildDaemonSet("agent"));

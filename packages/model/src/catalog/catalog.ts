@@ -1,6 +1,7 @@
 import { DeploywrightError } from "../error/error.js";
 import { getIn } from "../object/json.js";
 import { groupOf, type ObjectInput } from "../object/object.js";
+import type { Resource } from "../schema/schema.js";
 import type { Kind, KindName } from "./kind.js";
 import { undeclaredKind } from "./undeclared.js";
 import { whyUnknown } from "./unknown-kind.js";
@@ -19,6 +20,8 @@ export type KindEntry = KindName & {
   readonly legacyApiVersion?: string | undefined;
   /** It is built in, but plain Kubernetes serves it through a CRD. */
   readonly servedAsCustom?: boolean | undefined;
+  /** What a server's discovery says of a built-in kind, which is known without compiling it. */
+  readonly resource?: Resource | undefined;
   readonly load: () => Kind;
 };
 

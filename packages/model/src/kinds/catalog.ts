@@ -26,6 +26,7 @@ function builtInEntries(): KindEntry[] {
       plural: (resource ?? load()).plural,
       legacyApiVersion: rules?.legacyApiVersion,
       servedAsCustom: rules?.servedAsCustom,
+      resource: RESOURCES[key],
       load,
     };
   });

@@ -1,5 +1,5 @@
 // What the server serves, in both of Kubernetes' formats: one document for each API version, and the aggregated one.
-import { type Catalog, groupOf, type Kind, kindsIn } from "@deploywright/model";
+import { type Catalog, groupOf, type Kind, type KindEntry, type KindName, kindsIn } from "@deploywright/model";
 import { singularIn } from "./definition.js";
 import { isNamespaced, servedKindOf, subresourcesOf } from "./route.js";
 
@@ -10,17 +10,29 @@ const STABILITIES = ["alpha", "beta", undefined];
 
 export const versionOf = (apiVersion: string): string => apiVersion.slice(apiVersion.indexOf("/") + 1);
 
-export const groupVersionKindOf = ({ apiVersion, kind }: Kind): object => ({
+export const groupVersionKindOf = ({ apiVersion, kind }: KindName): object => ({
   group: groupOf(apiVersion),
   version: versionOf(apiVersion),
   kind,
 });
 
-export function kindsAt(catalog: Catalog, apiVersion: string): Kind[] {
+export function entriesAt(catalog: Catalog, apiVersion: string): KindEntry[] {
   return kindsIn(catalog)
     .filter((entry) => entry.apiVersion === apiVersion)
-    .map(servedKindOf)
     .sort((a, b) => (a.plural < b.plural ? -1 : 1));
+}
+
+type Listed = Pick<
+  Kind,
+  "apiVersion" | "kind" | "plural" | "namespaced" | "hasStatus" | "shortNames" | "categories" | "crd"
+> & { readonly scale?: unknown };
+
+/** Compiling every built-in kind would double the time to kubectl's first answer. */
+function kindsAt(catalog: Catalog, apiVersion: string): Listed[] {
+  return entriesAt(catalog, apiVersion).map((entry) => {
+    const { kind, resource } = entry;
+    return resource ? { ...resource, apiVersion, kind, scale: resource.hasScale } : servedKindOf(entry);
+  });
 }
 
 /** Each group's API versions, the preferred one first. Built-in groups come first, and so win a contested short name. */
@@ -68,7 +80,7 @@ export function resourceList(catalog: Catalog, apiVersion: string): object {
 }
 
 export function aggregatedList(catalog: Catalog, groups: readonly [string, string[]][]): object {
-  const resourceOf = (kind: Kind): object => ({
+  const resourceOf = (kind: Listed): object => ({
     resource: kind.plural,
     responseKind: groupVersionKindOf(kind),
     scope: isNamespaced(kind) ? "Namespaced" : "Cluster",

@@ -1,8 +1,8 @@
 // OpenAPI as far as kubectl needs it: to leave validation to the server, and for `explain`.
 import { type Catalog, getIn, type JsonObject, type Kind, type ScalarType, type Schema } from "@deploywright/model";
 import { versionIn } from "./definition.js";
-import { groupsIn, groupVersionKindOf, kindsAt } from "./discovery.js";
-import { isNamespaced, pathOf } from "./route.js";
+import { entriesAt, groupsIn, groupVersionKindOf } from "./discovery.js";
+import { isNamespaced, pathOf, servedKindOf } from "./route.js";
 
 const GVK = "x-kubernetes-group-version-kind";
 const PARAMETERS = ["dryRun", "fieldManager", "fieldValidation"].map((name) => ({
@@ -44,7 +44,7 @@ export function openApiIndex(catalog: Catalog): object {
 export function openApiDocument(catalog: Catalog, apiVersion: string): object {
   const schemas: Record<string, object> = {};
   const paths: Record<string, object> = {};
-  for (const kind of kindsAt(catalog, apiVersion)) {
+  for (const kind of entriesAt(catalog, apiVersion).map(servedKindOf)) {
     const gvk = groupVersionKindOf(kind);
     const path = `/${pathOf(apiVersion)}${isNamespaced(kind) ? "/namespaces/{namespace}" : ""}/${kind.plural}`;
     const operation = { [GVK]: gvk, parameters: PARAMETERS, responses: { 200: { description: "OK" } } };

@@ -31,9 +31,9 @@ export function servedKindOf(entry: KindEntry): Kind {
   return kind.served ?? kind;
 }
 
-export const isNamespaced = (kind: Kind): boolean => kind.namespaced !== false;
+export const isNamespaced = (kind: Pick<Kind, "namespaced">): boolean => kind.namespaced !== false;
 
-export function subresourcesOf({ scale, hasStatus }: Kind): Subresource[] {
+export function subresourcesOf({ scale, hasStatus }: { scale?: unknown; hasStatus: boolean }): Subresource[] {
   return [...(scale ? (["scale"] as const) : []), ...(hasStatus ? (["status"] as const) : [])];
 }
 

@@ -24,7 +24,8 @@ async function compare(bundle: string, namespace: string): Promise<string> {
   const text = readFileSync(corpusPath("bundles", `${bundle}.new.yaml`));
   const objects = unwrap(parseManifests(text));
   assertCallsOnlyServices(objects);
-  const { plane, stop } = await startClosedPlane();
+  const closed = await startClosedPlane();
+  const { plane } = closed;
   try {
     const home = dirname(plane.kubeconfig);
     const file = join(home, "bundle.yaml");
@@ -48,7 +49,7 @@ async function compare(bundle: string, namespace: string): Promise<string> {
     const peerMs = median(rounds.map((round) => round.peer));
     return `${objects.length} objects: ${ms.toFixed(0)} ms, kubectl ${peerMs.toFixed(0)} ms, ratio ${(ms / peerMs).toFixed(2)}`;
   } finally {
-    await stop();
+    await closed.stop();
   }
 }
 

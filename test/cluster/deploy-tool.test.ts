@@ -1,7 +1,8 @@
-import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
+import { run } from "../support/cluster.js";
+import { command } from "../support/command.js";
 import { configMap, markPodsReady, service, workload } from "../support/deploy-tools.js";
 import { eventually } from "../support/eventually.js";
 
@@ -13,36 +14,39 @@ beforeAll(async () => {
 }, 240_000);
 afterAll(() => plane?.stop());
 
-/** Runs the example in a process of its own, with objects on standard input, while playing the kubelet. */
-async function tool(line: string, objects: object[] = [], flags = ["--kubeconfig", plane.kubeconfig]) {
-  let ended: { code: unknown; output: string } | undefined;
-  const args = ["--import", "tsx", "examples/deploy-tool/main.ts", ...line.split(" "), ...flags];
-  const env = { ...process.env, HOME: dirname(plane.kubeconfig), KUBECONFIG: plane.kubeconfig };
-  const child = execFile(process.execPath, args, { cwd: root, env }, (error, stdout, stderr) => {
-    ended = { code: error?.code ?? 0, output: stdout + stderr };
+/** Runs a command line with objects on standard input, while playing the kubelet. */
+function tool(line: string, objects: object[] = []) {
+  let ended: { code: number; output: string } | undefined;
+  void command(line, objects, { client: plane.client }).then(({ code, stdout, stderr }) => {
+    ended = { code, output: stdout + stderr };
   });
-  child.stdin?.on("error", () => {}).end(objects.map((object) => JSON.stringify(object)).join("\n---\n"));
   return eventually(
     async () => {
       await markPodsReady(plane.client, "default");
       return ended ?? false;
     },
     { intervalMs: 250 },
-  ).finally(() => child.kill());
+  );
 }
 
 const exits = (code: number, output: RegExp) => ({ code, output: expect.stringMatching(output) });
 const web = (image: string) => workload("Deployment", "web", image);
 
-test("the demo diffs, applies, waits, describes and undoes, with kubectl diff's exit codes", async () => {
+test("the demo reaches a cluster only through --kubeconfig", async () => {
+  const env = { HOME: dirname(plane.kubeconfig), KUBECONFIG: plane.kubeconfig };
+  const args = ["--import", "tsx", "examples/deploy-tool/main.ts", "apply", "-"];
+  const demo = (...flags: string[]) =>
+    run(process.execPath, [...args, ...flags], { cwd: root, env, input: JSON.stringify(configMap("demo")) });
+  await expect(demo()).rejects.toThrow(/say which cluster with --kubeconfig/);
+  expect(await demo("--kubeconfig", plane.kubeconfig)).toBe("ConfigMap default/demo: create\ncreate: 1\n");
+});
+
+test("the command diffs, applies, waits, describes and undoes, with kubectl diff's exit codes", async () => {
   const first = [web("web:1"), service("web")];
-  expect(await tool("apply -", first, [])).toEqual(exits(2, /--kubeconfig/));
   expect(await tool("- --set app", first)).toEqual(
     exits(1, /^Service default\/web: create[^]*Deployment default\/web: create/),
   );
-  expect(await tool("apply - --set app --wait", first)).toEqual(
-    exits(0, /web: create[^]*Applying to https:..127.0.0.1[^]*is ready/),
-  );
+  expect(await tool("apply - --set app --wait", first)).toEqual(exits(0, /web: create[^]*is ready/));
   expect(await tool("diff - --set app --prune", first)).toEqual(exits(0, /^no changes\n/));
   expect(await tool("apply -", [configMap("bad", { key: 1 }), configMap("good")])).toEqual(
     exits(2, /failed: 1, skipped: 1[^]*error: ConfigMap default\/bad/),

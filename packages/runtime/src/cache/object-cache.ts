@@ -100,12 +100,16 @@ export class ObjectCache {
     else this.watched.put(object);
   }
 
-  /** Call before a list starts. The result takes the compacted items, and reports what the watch missed. */
-  beginList(): (items: KubeObject[], resourceVersion: string | undefined) => void {
+  /**
+   * Call before a list starts. The result takes the compacted items, and reports what the watch missed.
+   * `lostWrite`: an object is back as it was before a write of ours, which is no change to report.
+   */
+  beginList(): (items: KubeObject[], resourceVersion: string | undefined) => { lostWrite: boolean } {
     const startedAt = this.order;
     return (items, resourceVersion) => {
       this.resourceVersion = resourceVersion;
       const vanished = new Set(this.watched.list());
+      const awaited = this.awaitedChanges();
       for (const [key, { order }] of this.mutations) if (order <= startedAt) this.mutations.delete(key);
       for (const item of items) {
         const known = vanished.size > 0 ? this.watched.get(item.metadata) : undefined;
@@ -118,6 +122,7 @@ export class ObjectCache {
         this.watched.remove(object);
       }
       this.sweep();
+      return { lostWrite: awaited.some(({ key, held }) => !this.mutationOf(key) && this.watched.get(key) === held) };
     };
   }
 
@@ -155,6 +160,17 @@ export class ObjectCache {
     if (known === undefined && (gone || mutation !== undefined)) return;
     const { uid: knownUid, resourceVersion } = known?.metadata ?? {};
     this.remember(key, { state: "deleted", uid: knownUid, resourceVersion, gone }, known);
+  }
+
+  /** The objects of which the watch owes us a change, each as it last showed it. */
+  private awaitedChanges(): { key: ObjectKey; held: KubeObject | undefined }[] {
+    return [...this.mutations].flatMap(([text, mutation]) => {
+      const key = parseKey(text);
+      const held = this.watched.get(key);
+      const mayAppear =
+        mutation.state === "stored" ? this.selects(mutation.object) !== false : mutation.state === "unordered";
+      return held !== undefined || mayAppear ? [{ key, held }] : [];
+    });
   }
 
   private mutationOf(key: ObjectKey): Mutation | undefined {

@@ -26,17 +26,22 @@ export class OwnWrites {
 
   /** It has taken an object from one version to the next. */
   note(key: string, from: string | undefined, stored: KubeObject): void {
-    const writes = this.entries.get(key)?.writes;
-    writes?.add(transition(from, stored));
-    if (writes !== undefined && writes.size > LIMIT) writes.delete(writes.values().next().value as string);
+    this.remember(key, transition(from, stored));
+  }
+
+  /** It has deleted an object. */
+  noteDeleted(key: string, uid: string): void {
+    this.remember(key, removal(uid));
   }
 
   /** Whether a change should wake the key now. */
   wakes(key: string, { type, object, previous }: CacheChange): boolean {
     const entry = this.entries.get(key);
-    if (entry === undefined || type === "DELETED") return true;
+    const { uid, deletionTimestamp } = object.metadata;
+    // The end of a slow deletion is the work of others, and may be what the reconcile waits for.
+    if (entry === undefined || (type === "DELETED" && deletionTimestamp !== undefined)) return true;
     // Both ends count: after a relist, one change can stand for our write and for someone else's before it.
-    const change = transition(previous?.metadata.resourceVersion, object);
+    const change = type === "DELETED" ? removal(uid) : transition(previous?.metadata.resourceVersion, object);
     if (entry.held === undefined) return !entry.writes.has(change);
     if (entry.held.length >= LIMIT) return true;
     entry.held.push(change);
@@ -52,7 +57,14 @@ export class OwnWrites {
     if (!failed) this.entries.delete(key);
     return held.some((change) => !failed || !writes.has(change));
   }
+
+  private remember(key: string, change: string): void {
+    const writes = this.entries.get(key)?.writes;
+    writes?.add(change);
+    if (writes !== undefined && writes.size > LIMIT) writes.delete(writes.values().next().value as string);
+  }
 }
 
+const removal = (uid: string | undefined): string => `${uid} deleted`;
 const transition = (from: string | undefined, { metadata }: KubeObject): string =>
   `${metadata.uid} ${from ?? ""} ${metadata.resourceVersion}`;

@@ -1,4 +1,3 @@
-import { isStatusOnlyChange } from "@deploywright/core";
 import {
   type Catalog,
   catalogOrBuiltIn,
@@ -19,6 +18,7 @@ import type { Priority } from "../queue/line.js";
 import { covers, describeQuery, isSameKind, type WatchQuery } from "../watch/query.js";
 import type { Reflector, ReflectorListener, WatchFailure, WatchHost } from "../watch/reflector.js";
 import { subscribe } from "../watch/shared-reflectors.js";
+import { changesOnlyStatus } from "../watch/transform.js";
 import { WatchGroup } from "../watch/watch-group.js";
 import type { Attempt } from "./attempt.js";
 import type { ClientHost, Subject } from "./caller.js";
@@ -224,6 +224,8 @@ export class Session<T> implements ClientHost {
         this.reporter.watchFailed(failure);
         listener.onFailure(failure);
       },
+      // Who counted on the write is not known, and this is rare.
+      onWriteLost: () => this.wakeAll(),
       beforeRequest: this.events.checkTerm,
       onObjectError: (error, what, object) => this.reporter.callbackFailed(error, what, object),
     };
@@ -247,7 +249,8 @@ export class Session<T> implements ClientHost {
     this.strays?.onSelectedChange(change);
     if (isInitial || isSkipped(change, this.options)) return;
     // A deleted object is queued too, so that what is remembered about it is dropped.
-    if (change.type === "DELETED" || this.admitsOwn(change)) this.add(keyOf(change.object.metadata), change);
+    if (change.type === "DELETED") this.add(keyOf(change.object.metadata));
+    else if (this.admitsOwn(change)) this.add(keyOf(change.object.metadata), change);
   }
 
   /** No predicate keeps an object from its finalizer. */
@@ -264,11 +267,5 @@ export class Session<T> implements ClientHost {
   }
 }
 
-function isSkipped({ object, previous }: CacheChange, { skipStatusChanges }: Rule): boolean {
-  try {
-    return skipStatusChanges === true && previous !== undefined && isStatusOnlyChange(previous, object);
-  } catch {
-    // Too deep to compare.
-    return false;
-  }
-}
+const isSkipped = (change: CacheChange, { skipStatusChanges }: Rule): boolean =>
+  skipStatusChanges === true && changesOnlyStatus(change);

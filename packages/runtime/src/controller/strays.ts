@@ -54,8 +54,11 @@ export class Strays {
   /** Hears of each change inside the selector. Leaving it looks like a deletion. */
   onSelectedChange({ type, object }: CacheChange): void {
     // The event shows the last state inside, and a reconcile in progress may have added the finalizer since.
+    const { deletionTimestamp, finalizers = [] } = object.metadata;
+    // A transform may have dropped the managedFields that say whose a finalizer is.
+    const isUnknown = finalizers.length > 0 && this.host.primary.query.transform !== undefined;
     const mayBeHeld = (): boolean =>
-      this.isHeld(object) || (this.finalizers.size > 0 && !object.metadata.deletionTimestamp);
+      isUnknown || this.isHeld(object) || (this.finalizers.size > 0 && !deletionTimestamp);
     if (type === "DELETED" && mayBeHeld()) this.keys.add(keyOf(object.metadata));
     else if (this.keys.size > 0) this.forget(keyOf(object.metadata));
   }

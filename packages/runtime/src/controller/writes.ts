@@ -1,4 +1,3 @@
-import { isStatusOnlyChange } from "@deploywright/core";
 import {
   DeploywrightError,
   describeRef,
@@ -22,6 +21,7 @@ import { copyOut } from "../cache/copy.js";
 import { isOlder } from "../cache/resource-version.js";
 import { reflectorsCovering } from "../watch/shared-reflectors.js";
 import { type Caller, send } from "./caller.js";
+import { isWorkOfPatch } from "./patch-scope.js";
 import { get, peek } from "./reads.js";
 
 export async function write(
@@ -55,24 +55,27 @@ export async function write(
 export async function patch(caller: Caller, ref: Ref, body: object, options: PatchOptions): Promise<KubeObject> {
   const { client, managers, ownWrites } = caller.host;
   const call = portOf(client, "patch");
-  const before = peek(caller, ref);
-  let fieldManager = options.fieldManager;
-  if (fieldManager === undefined && options.subresource !== "status") {
-    // If it cannot be read, the patch goes ahead all the same: an account may have the one right without the other.
-    fieldManager = managers.ofPatch(before ?? (await get(caller, ref, { signal: options.signal }).catch(ifForbidden)));
-  }
-  const named = { ...options, fieldManager: fieldManager ?? managers.name };
+  const isEdit = options.fieldManager === undefined && options.subresource !== "status";
+  // A cache that holds it trimmed cannot tell what the patch changed.
+  const isWatched = caller.host.declaredFor(ref).some(({ cache }) => cache.get(caller.host.scoped(ref)) !== undefined);
+  let before = peek(caller, ref);
+  // If it cannot be read, the patch goes ahead all the same: an account may have the one right without the other.
+  if (isEdit || isWatched) before ??= await get(caller, ref, { signal: options.signal }).catch(ifForbidden);
+  const fieldManager = isEdit ? managers.ofPatch(before) : (options.fieldManager ?? managers.name);
+  const named = { ...options, fieldManager };
   const about = Array.isArray(body) ? undefined : { ...body, apiVersion: ref.apiVersion, kind: ref.kind };
   const request = (sent: PatchOptions) => callHost("patch", ref, () => call(ref, body, sent), about);
   if (options.subresource === "scale") {
     const scale = await send(caller, named, request);
     // The answer is a Scale, so the cache learns of the write by a read.
-    if (before !== undefined) await get(caller, ref, { fresh: true, signal: options.signal }).catch(() => {});
+    if (peek(caller, ref) !== undefined)
+      await get(caller, ref, { fresh: true, signal: options.signal }).catch(() => {});
     return scale;
   }
   const stored = await store(caller, ref, named, request);
-  // A patch names no version, so the difference from the cached one may hold the work of others too.
-  if (before !== undefined && options.subresource === "status" && isStatusOnlyChange(before, stored))
+  // The server fills in parts of a status, and keeps the rest out of it.
+  const scope = options.subresource === "status" ? { status: null } : body;
+  if (before !== undefined && isWorkOfPatch(scope, before, stored))
     ownWrites.note(caller.attempt.key, before.metadata.resourceVersion, stored);
   return copyOut(stored);
 }
@@ -90,7 +93,7 @@ export async function dryRun(
 }
 
 export async function remove(caller: Caller, given: Ref, options: DeleteOptions = {}): Promise<void> {
-  const { client } = caller.host;
+  const { client, ownWrites } = caller.host;
   const ref = caller.host.scoped(given);
   const call = portOf(client, "delete");
   const known = reflectorsCovering(client, ref).map(({ cache }) => {
@@ -99,9 +102,12 @@ export async function remove(caller: Caller, given: Ref, options: DeleteOptions 
   });
   const note = (gone: boolean): void => known.forEach(({ cache, key, uid }) => cache.noteDeleted(key, uid, gone));
   const live = peek(caller, ref);
+  const uid = options.uid ?? known.find((each) => each.uid !== undefined)?.uid;
+  if (!caller.attempt.ended) ownWrites.expect(caller.attempt.key);
   try {
     await send(caller, options, (sent) => callHost("delete", ref, () => call(ref, sent), live));
     note(false);
+    if (uid !== undefined) ownWrites.noteDeleted(caller.attempt.key, uid);
   } catch (error) {
     if (hasReason(error, "NotFound")) note(true);
     throw error;
@@ -123,7 +129,7 @@ async function store<O extends WriteOptions>(
     throw new DeploywrightError("UnknownOutcome", message);
   }
   // Not only those that we read now: the next trigger source may be read from any of them.
-  for (const { cache } of reflectorsCovering(host.client, refOf(stored))) cache.noteWritten(stored);
+  for (const reflector of reflectorsCovering(host.client, refOf(stored))) reflector.noteWritten(stored);
   return stored;
 }
 

@@ -1,4 +1,4 @@
-import { DeploywrightError, hasReason, isObject, type KubeObject, type Query } from "@deploywright/model";
+import { DeploywrightError, hasReason, type KubeObject, type Query } from "@deploywright/model";
 import {
   type Clock,
   linkSignals,
@@ -10,13 +10,13 @@ import {
   type Watcher,
   type WatchEvent,
 } from "@deploywright/operations";
-import { copyOut } from "../cache/copy.js";
 import { ObjectCache } from "../cache/object-cache.js";
 import { isOlder } from "../cache/resource-version.js";
 import type { CacheChange } from "../cache/store.js";
 import { messageOf } from "../monitoring/log.js";
 import { describeQuery, type WatchSpec } from "./query.js";
 import { delayOf, initialState, outageOf, type ReflectorEvent, type ReflectorState, step } from "./reflector-state.js";
+import { rememberWhole, trim } from "./transform.js";
 
 /** What a reflector runs on. */
 export type WatchHost = { readonly client: Lister & Watcher; readonly clock: Clock; readonly random: () => number };
@@ -31,6 +31,8 @@ export type ReflectorListener = {
   /** The first list is in, or an optional kind has come or gone. */
   onSynced(): void;
   onFailure(failure: WatchFailure): void;
+  /** A list shows that a write of ours was undone while no watch saw it, so no change will tell of that. */
+  onWriteLost?(): void;
   /** A request is about to leave. A listener whose term has ended can still let go of the reflector. */
   beforeRequest?(): void;
   /** One object could not be handled. The others go on. */
@@ -81,6 +83,11 @@ export class Reflector {
     this.take({ type: "doubted" });
   }
 
+  /** Takes the server's answer to a write. */
+  noteWritten(object: KubeObject): void {
+    this.cache.noteWritten(this.spec.transform === undefined ? object : this.compact(object));
+  }
+
   /** Runs until the signal aborts, and never rejects. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
@@ -107,8 +114,9 @@ export class Reflector {
     const replace = this.cache.beginList();
     // Compacting page by page keeps the peak near the cache's final size.
     const page = await listAll(this.host.client, this.query, { signal, transform: (item) => this.compact(item) });
-    replace(page.items, page.resourceVersion);
+    const { lostWrite } = replace(page.items, page.resourceVersion);
     this.take({ type: "listed" });
+    if (lostWrite) for (const listener of this.listeners) listener.onWriteLost?.();
   }
 
   private async watch(stop: AbortSignal): Promise<void> {
@@ -166,13 +174,16 @@ export class Reflector {
 
   private compact(object: KubeObject): KubeObject {
     const { transform } = this.spec;
+    if (transform === undefined) return this.cache.interner.compact(object);
     let kept = object;
     try {
-      if (transform !== undefined) kept = withIdentity(transform(copyOut(object)), object);
+      kept = trim(object, transform);
     } catch (error) {
       for (const listener of this.listeners) listener.onObjectError(error, "The transform", object);
     }
-    return this.cache.interner.compact(kept);
+    kept = this.cache.interner.compact(kept);
+    rememberWhole(kept, object);
+    return kept;
   }
 
   private announce(change: CacheChange): void {
@@ -184,15 +195,6 @@ export class Reflector {
       }
     }
   }
-}
-
-const IDENTITY = ["namespace", "name", "uid", "resourceVersion", "ownerReferences", "finalizers", "deletionTimestamp"];
-
-function withIdentity(trimmed: object, { apiVersion, kind, metadata }: KubeObject): KubeObject {
-  if (!isObject(trimmed) || typeof trimmed.then === "function")
-    throw new TypeError("it must return an object, at once");
-  const identity = Object.fromEntries(Object.entries(metadata).filter(([field]) => IDENTITY.includes(field)));
-  return { ...trimmed, apiVersion, kind, metadata: { ...(trimmed.metadata as KubeObject["metadata"]), ...identity } };
 }
 
 function explain(query: Query, cause: unknown): DeploywrightError {

@@ -30,9 +30,9 @@ export function subscribe(host: WatchHost, spec: WatchSpec, listener: ReflectorL
   };
 }
 
-/** Every running reflector of this client that holds whole objects and covers the subject, whoever it runs for. */
+/** Every running reflector of this client that covers the subject, whoever it runs for. */
 export function reflectorsCovering(client: Reader, subject: Omit<Ref, "name">): Reflector[] {
-  return [...poolOf(client).keys()].filter(({ query, spec }) => covers(query, subject) && spec.transform === undefined);
+  return [...poolOf(client).keys()].filter(({ query }) => covers(query, subject));
 }
 
 function start(pool: Pool, reflector: Reflector): Reflector {

@@ -36,7 +36,10 @@ export class WatchGroup implements Watched {
 
   /** The reflector that holds an object. */
   holderOf(key: ObjectKey): Reflector | undefined {
-    return this.reflectors.find(({ cache }) => cache.watched.get(key) !== undefined);
+    return this.reflectors.find(({ cache }, position) => {
+      const object = cache.watched.get(key);
+      return object !== undefined && isHeardAt(position, object);
+    });
   }
 
   get(key: ObjectKey): KubeObject | undefined {

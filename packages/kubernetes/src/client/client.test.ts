@@ -189,6 +189,38 @@ describe("discovery", () => {
     await expect(client.get(ref)).rejects.toMatchObject({ reason: "UnknownKind" });
   });
 
+  test.each(["<html>Not Found</html>", "404 page not found"])(
+    "a gateway that answers %s to everything does not uninstall a kind",
+    async (page) => {
+      const { client, server } = await mockKubernetes(echo);
+      const widgets = { apiVersion: "example.com/v1", kind: "Widget" };
+      const served = withDiscovery((_, response) =>
+        reply(response, 200, { resources: [{ name: "widgets", kind: "Widget" }], items: [] }),
+      );
+      const reasonAfter = (failures: number) => {
+        server.handle = (request, response) =>
+          failures-- > 0 ? reply(response, 404, page) : served(request, response);
+        return client.list(widgets).catch(({ reason }) => reason);
+      };
+      await reasonAfter(0);
+      expect([await reasonAfter(Infinity), await reasonAfter(2)]).toEqual(["ServiceUnavailable", "ServiceUnavailable"]);
+      server.handle = withDiscovery((_, response) => reply(response, 404, page));
+      await expect(client.list(widgets)).rejects.toMatchObject({ reason: "UnknownKind" });
+    },
+  );
+
+  test("a throttled discovery is not sent again once its caller's term is over", async () => {
+    const { client, server, clock, logger } = await mockKubernetes(echo);
+    server.handle = (_, response) => reply(response, 429, status(429, "TooManyRequests"));
+    const start = clock.now();
+    const term = checkedController(() => clock.now() > start && term.abort("the term is over"));
+    const read = failureOf(client.get(ref, { signal: term.signal }));
+    await eventually(() => logger.debug.mock.calls.length === 1);
+    server.handle = withDiscovery(echo);
+    await clock.advance(1000);
+    expect([await read, server.requests.length]).toEqual(["the term is over", 1]);
+  });
+
   test("of two resources of a kind, the one that stores objects is used", async () => {
     const { client, server } = await mockKubernetes(echo);
     const resources = [
@@ -427,6 +459,21 @@ describe("credentials", () => {
     accepted = "none";
     await expect(client.get(ref)).rejects.toMatchObject({ reason: "Unauthorized" });
     expect(sent()).toHaveLength(4);
+  });
+
+  test("a plugin that hangs is given up in time, though each caller aborts before that", async () => {
+    let asked = 0;
+    const { client, clock } = await mockKubernetes(echo, () => (++asked === 3 ? new Promise(() => {}) : undefined));
+    await client.get(ref);
+    const stop = new AbortController();
+    const first = failureOf(client.get(ref, { signal: stop.signal }));
+    await eventually(() => asked === 3);
+    stop.abort("enough");
+    expect(await first).toBe("enough");
+    await clock.advance(30_000);
+    const next = client.get(ref);
+    await eventually(() => asked === 4);
+    expect(await next).toEqual(object);
   });
 
   test("a plugin that hangs times out, and does not hold up the next call", async () => {

@@ -1,15 +1,19 @@
-import { DeploywrightError, isObject, type JsonObject } from "@deploywright/model";
-import { readReply, unknownKind } from "@deploywright/operations";
+import { DeploywrightError, isObject, type JsonObject, parseJson } from "@deploywright/model";
+import { checkedController, type HttpReply, isStatus, onAbort, readReply, unknownKind } from "@deploywright/operations";
 import type { Call } from "@deploywright/transport";
 import type { Connection } from "../connection/connection.js";
 import { groupPath, type Resource } from "./paths.js";
 
 type Kinds = Map<string, Resource>;
+type LookUp = { kinds: Promise<Kinds>; callers: Set<Call> };
+
+/** What an API server says of a group that it does not serve. Some gateways say the same of everything. */
+const PLAIN_NOT_FOUND = /^(?:404 page not found)?\s*$/;
 
 /** Finds a kind's plural and scope, with one request for each API version in use. */
 export class Discovery {
   private readonly known = new Map<string, Kinds>();
-  private readonly pending = new Map<string, Promise<Kinds>>();
+  private readonly pending = new Map<string, LookUp>();
 
   constructor(private readonly connection: Connection) {}
 
@@ -21,26 +25,49 @@ export class Discovery {
   async refresh(call: Call, apiVersion: string, kind: string): Promise<Resource> {
     call.sent = false;
     // A request already under way may be older than the CRD, so only a hit counts.
-    const earlier = this.pending.get(apiVersion);
-    const resource =
-      (earlier && (await call.race(earlier)).get(kind)) ?? (await call.race(this.shared(apiVersion))).get(kind);
+    const earlier = this.pending.has(apiVersion) ? await this.join(call, apiVersion) : undefined;
+    const resource = earlier?.get(kind) ?? (await this.join(call, apiVersion)).get(kind);
     if (resource) return resource;
     throw unknownKind({ apiVersion, kind });
   }
 
-  private shared(apiVersion: string): Promise<Kinds> {
-    let pending = this.pending.get(apiVersion);
-    if (!pending) {
-      pending = this.fetch(apiVersion).finally(() => this.pending.delete(apiVersion));
-      this.pending.set(apiVersion, pending);
+  /** Callers share a look-up, so that one's abort does not fail the others. It sends nothing once all have left. */
+  private async join(call: Call, apiVersion: string): Promise<Kinds> {
+    const lookUp = this.pending.get(apiVersion) ?? this.begin(call, apiVersion);
+    lookUp.callers.add(call);
+    try {
+      return await call.race(lookUp.kinds);
+    } finally {
+      lookUp.callers.delete(call);
     }
-    return pending;
   }
 
-  // It runs as a call of its own, so that one caller's abort does not fail the others.
-  private async fetch(apiVersion: string): Promise<Kinds> {
+  private begin(first: Call, apiVersion: string): LookUp {
+    const callers = new Set([first]);
+    // A caller's term may have ended in a pause, with nothing aborted yet.
+    const stop = checkedController(() => {
+      for (const call of callers) call.askSignal();
+      if ([...callers].every(({ cancelled }) => cancelled)) stop.abort();
+    });
+    const forget = (): void => {
+      if (this.pending.get(apiVersion) === lookUp) this.pending.delete(apiVersion);
+    };
+    const lookUp = { callers, kinds: this.fetch(apiVersion, stop.signal).finally(forget) };
+    this.pending.set(apiVersion, lookUp);
+    onAbort(stop.signal, forget);
+    return lookUp;
+  }
+
+  private async fetch(apiVersion: string, signal: AbortSignal): Promise<Kinds> {
     const path = groupPath(apiVersion);
-    const reply = await this.connection.read({ method: "GET", path, subject: apiVersion });
+    const read = (version: string): Promise<HttpReply> =>
+      this.connection.read({ method: "GET", path: groupPath(version), subject: version }, signal);
+    let reply = await read(apiVersion);
+    if (this.mayBeGateway(reply, apiVersion)) {
+      // Every API server has the core group. Once that answers, the gateway's bad moment may be over too.
+      readReply(await read("v1"), { verb: "get" });
+      reply = await read(apiVersion);
+    }
     const { resources } = reply.status === 404 ? { resources: [] } : readReply(reply, { verb: "get" });
     if (!Array.isArray(resources) && resources !== null) {
       throw new DeploywrightError("InternalError", `${this.connection.server} lists no resources at ${path}`);
@@ -48,6 +75,13 @@ export class Discovery {
     const kinds = kindsOf(path, ((resources ?? []) as unknown[]).filter(isObject));
     this.known.set(apiVersion, kinds);
     return kinds;
+  }
+
+  /** Whether a 404 needs a second look. Callers take a kind that is not served for one that has no objects. */
+  private mayBeGateway({ status, text }: HttpReply, apiVersion: string): boolean {
+    if (status !== 404 || isStatus(parseJson(text))) return false;
+    const wasInstalled = apiVersion !== "v1" && Boolean(this.known.get(apiVersion)?.size);
+    return wasInstalled || !PLAIN_NOT_FOUND.test(text);
   }
 }
 

@@ -57,8 +57,8 @@ export class Connection {
   }
 
   /** A read that is a call of its own. Its failure never passes for that of a write that waits for it. */
-  read(request: ApiRequest): Promise<Reply> {
-    return this.within(undefined, (call) => this.request(call, request)).catch((error: unknown) => {
+  read(request: ApiRequest, signal: AbortSignal): Promise<Reply> {
+    return this.within(signal, (call) => this.request(call, request)).catch((error: unknown) => {
       throw error instanceof TransportError ? error.explain(this.server, false) : error;
     });
   }

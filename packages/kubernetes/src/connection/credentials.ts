@@ -18,8 +18,8 @@ export type Access = { address: Address; agent: Agent; headers: OutgoingHttpHead
 
 type Applied = TlsSettings & { headers: OutgoingHttpHeaders; auth?: string; agent?: Agent; signal: AbortSignal };
 
-/** A look-up in progress. `stop` ends a plugin that it runs. */
-type LookUp = { access: Promise<Access>; stop: AbortController };
+/** A look-up in progress. `stop` ends a plugin that it runs. It has as long as the call that began it. */
+type LookUp = { access: Promise<Access>; stop: AbortController; begunBy: Call };
 
 const TLS_SETTINGS = [
   "ca",
@@ -61,14 +61,14 @@ export class Credentials {
   /** Concurrent requests share one look-up, which may run an exec plugin. */
   async current(call: Call): Promise<Access> {
     call.throwIfInterrupted();
-    const pending = (this.pending ??= this.begin());
+    // Callers that abort early, as an elector does, never see it time out.
+    if (this.pending && this.pending.begunBy.remainingMs <= 0) this.giveUp(this.pending);
+    const pending = (this.pending ??= this.begin(call));
     try {
       return await call.race(pending.access);
     } catch (error) {
       if (!(error instanceof TransportError)) throw error;
-      // One hung plugin must not hold up every later request.
-      pending.stop.abort();
-      if (this.pending === pending) this.pending = undefined;
+      this.giveUp(pending);
       throw new DeploywrightError("Timeout", `the KubeConfig gave no credentials: it ${error.message}`);
     }
   }
@@ -78,12 +78,18 @@ export class Credentials {
     this.pool?.agent.destroy();
   }
 
-  private begin(): LookUp {
+  /** One hung plugin must not hold up every later request. */
+  private giveUp(lookUp: LookUp): void {
+    lookUp.stop.abort();
+    if (this.pending === lookUp) this.pending = undefined;
+  }
+
+  private begin(begunBy: Call): LookUp {
     const stop = new AbortController();
     const access = this.lookUp(stop).finally(() => {
       if (this.pending?.stop === stop) this.pending = undefined;
     });
-    return { access, stop };
+    return { access, stop, begunBy };
   }
 
   private async lookUp(stop: AbortController): Promise<Access> {

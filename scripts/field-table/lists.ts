@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 export const KINDS = join(__dirname, "../../packages/model/src/kinds");
 
-const OPTIONAL_FILES = ["columns", "pods", "readiness", "recreate", "server"];
+const OPTIONAL_FILES = ["columns", "pods", "readiness", "recreate", "server", "spelling"];
 
 const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 

@@ -29,6 +29,7 @@ export * from "./kinds/deployment-config/validate.js";
 export * from "./kinds/pod-template/normalize.js";
 export * from "./kinds/pod-template/pod.js";
 export * from "./kinds/recreate.js";
+export * from "./kinds/spelling.js";
 export * from "./kinds/workload/workload.js";
 export * from "./normalize.js";
 export * from "./object/edit.js";

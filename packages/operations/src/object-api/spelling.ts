@@ -1,62 +1,4 @@
-import { clone, groupOf, isObject, type JsonObject, type KubeObject } from "@deploywright/model";
-
-/** Where client-node's models rename fields: `renames` here, and more under `children`. "*" is every item or entry. */
-type Spelling = { renames?: Record<string, string>; children?: Record<string, Spelling> };
-
-function at(path: string, spelling: Spelling): Spelling {
-  return path.split(".").reduceRight((inner, key) => ({ children: { [key]: inner } }), spelling);
-}
-
-function schemaSpelling(): Spelling {
-  const extensions = [
-    "embedded-resource",
-    "int-or-string",
-    "list-map-keys",
-    "list-type",
-    "map-type",
-    "preserve-unknown-fields",
-    "validations",
-  ]
-    .map((name) => `x-kubernetes-${name}`)
-    .map((name): [string, string] => [name, name.replaceAll("-", "_")]);
-  const renames = { default: "_default", enum: "_enum", $ref: "ref", $schema: "schema" };
-  const schema: Spelling = { renames: { ...renames, ...Object.fromEntries(extensions) } };
-  const each = at("*", schema);
-  // The models leave `items` and `additionalProperties` untyped, so those keep the wire spelling.
-  schema.children = {
-    not: schema,
-    allOf: each,
-    anyOf: each,
-    oneOf: each,
-    properties: each,
-    patternProperties: each,
-    definitions: each,
-  };
-  return schema;
-}
-
-function deviceSpelling(): Spelling {
-  const children = {
-    attributes: at("*", { renames: { int: "_int" } }),
-    capacity: at("*.requestPolicy", { renames: { default: "_default" } }),
-  };
-  return { children: { ...children, basic: { children } } };
-}
-
-function spellingOf({ apiVersion, kind }: KubeObject): Spelling | undefined {
-  switch (`${groupOf(apiVersion)}/${kind}`) {
-    case "networking.k8s.io/NetworkPolicy":
-      return at("spec.ingress.*", { renames: { from: "_from" } });
-    case "/LimitRange":
-      return at("spec.limits.*", { renames: { default: "_default" } });
-    case "apiextensions.k8s.io/CustomResourceDefinition":
-      return at("spec.versions.*.schema.openAPIV3Schema", schemaSpelling());
-    case "resource.k8s.io/ResourceSlice":
-      return at("spec.devices.*", deviceSpelling());
-    default:
-      return undefined;
-  }
-}
+import { clone, isObject, type JsonObject, type KubeObject, modelSpellingOf, type Spelling } from "@deploywright/model";
 
 /** A copy of wire JSON with the field names that client-node's serializer looks for. */
 export const toModelSpelling = (object: KubeObject): KubeObject => respelled(object, false);
@@ -66,7 +8,7 @@ export const toWireSpelling = (object: KubeObject): KubeObject => respelled(obje
 
 function respelled(object: KubeObject, toWire: boolean): KubeObject {
   const copy = clone(object);
-  respell(copy, spellingOf(copy), toWire);
+  respell(copy, modelSpellingOf(copy), toWire);
   return copy;
 }
 

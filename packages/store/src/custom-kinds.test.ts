@@ -1,4 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
+import { kindsIn } from "@deploywright/model";
 import { type ClusterClient, createCatalog, type KubeObject, refOf, unwrap } from "deploywright";
 import { decodeObject, encode } from "./backend/codec.js";
 import { objectKey, queryPrefix } from "./backend/keys.js";
@@ -208,6 +209,35 @@ describe("on a shared back end", () => {
     const terminating = (await client.get({ ...query, name }))!;
     await client.update({ ...terminating, metadata: { ...terminating.metadata, finalizers: [] } });
     expect(await client.get({ ...query, name })).toBeUndefined();
+  });
+
+  // The first release knew no more of most kinds than their scope, and stored whatever it was given.
+  describe.each([
+    ["empty parts", { spec: {}, status: {} }],
+    ["wrongly typed parts", { spec: "text", status: 1, data: [], webhooks: {}, subsets: 1, value: "x" }],
+    ["wrongly typed fields", { spec: { template: 1, versions: 1, names: 1, limits: 1, ports: 1, replicas: "x" } }],
+  ])("an old object of any built-in kind that holds %s", (_, content) => {
+    test.each([{}, { catalog }])("is read whole, and can be deleted (%#)", async (options) => {
+      const objects = kindsIn(catalog).map(({ apiVersion, kind, load }, index) => {
+        const namespace = load().namespaced ? "prod" : undefined;
+        return { apiVersion, kind, metadata: { ...held, name: `a${index}`, namespace }, ...content };
+      });
+      const client = createStoreClient(await backendWith(...objects), options);
+      const stuck: string[] = [];
+      for (const object of objects) {
+        const ref = refOf(object);
+        try {
+          expect(await client.get(ref)).toMatchObject(content);
+          await client.delete(ref, { propagation: "Background" });
+          const terminating = (await client.get(ref))!;
+          await client.update({ ...terminating, metadata: { ...terminating.metadata, finalizers: [] } });
+          expect(await client.get(ref)).toBeUndefined();
+        } catch (error) {
+          stuck.push(`${object.kind}: ${(error as Error).message.slice(0, 200)}`);
+        }
+      }
+      expect(stuck).toEqual([]);
+    });
   });
 
   test("a kind that does not exist cannot be created, nor used to write past validation", async () => {

@@ -2,6 +2,7 @@ import { kindRules, STAGES } from "../../catalog/kind.js";
 import type { KubeObject } from "../../object/object.js";
 import { dnsSubdomainProblem } from "../../validation/names.js";
 import { JOB_TEMPLATE_TYPES, type JobSpec, validateJobSpec } from "../job/kind.js";
+import { scheduleProblem } from "./schedule.js";
 
 type CronJob = KubeObject & {
   spec: {
@@ -46,10 +47,3 @@ export const cronJob = kindRules<CronJob>({
     if (spec.jobTemplate.spec.selector) template.at("selector").fail("may not be set: each Job gets its own");
   },
 });
-
-function scheduleProblem(schedule: string): string | undefined {
-  if (schedule.includes("TZ")) return "may not name a time zone. Use spec.timeZone";
-  return schedule.startsWith("@") || schedule.trim().split(/\s+/).length === 5
-    ? undefined
-    : "must be five cron fields, or a name such as @hourly";
-}

@@ -31,7 +31,7 @@ export const deployment = kindRules<Deployment>({
     const { type, rollingUpdate } = spec.strategy ?? {};
     check.at("strategy").oneOf("type", type, ["RollingUpdate", "Recreate"]);
     const rolling = check.at("strategy", "rollingUpdate");
-    if (type === "Recreate" && rollingUpdate) rolling.fail("may not be set when the type is Recreate");
+    if (type === "Recreate" && rollingUpdate) rolling.forbidden("may not be set when the type is Recreate");
     validateIntOrPercent("maxUnavailable", rollingUpdate?.maxUnavailable, rolling, 100);
     validateIntOrPercent("maxSurge", rollingUpdate?.maxSurge, rolling);
     if (isNoPods(rollingUpdate?.maxUnavailable) && isNoPods(rollingUpdate?.maxSurge))

@@ -1,5 +1,7 @@
-import { type KindRules, kindRules } from "../../catalog/kind.js";
+import { kindRules } from "../../catalog/kind.js";
 import type { KubeObject } from "../../object/object.js";
+import type { Check } from "../../validation/check.js";
+import { type Metric, validateMetric } from "./metric.js";
 
 type Autoscaler = KubeObject & {
   spec: {
@@ -7,6 +9,7 @@ type Autoscaler = KubeObject & {
     minReplicas: number;
     maxReplicas: number;
     targetCPUUtilizationPercentage?: number;
+    metrics?: Metric[];
   };
 };
 
@@ -17,14 +20,14 @@ const STATUS_ANNOTATIONS = [
 ];
 const DOUBLE_OR_ALL = { type: "Percent", value: 100, periodSeconds: 15 };
 
-const validate: KindRules<Autoscaler>["validate"] = ({ spec }, root) => {
+function validate({ spec }: Autoscaler, root: Check): void {
   const check = root.at("spec");
   check.atLeast("minReplicas", spec.minReplicas, 0);
   check.atLeast("maxReplicas", spec.maxReplicas, Math.max(1, spec.minReplicas));
   check.at("scaleTargetRef").required("kind", spec.scaleTargetRef.kind);
   check.at("scaleTargetRef").required("name", spec.scaleTargetRef.name);
   check.atLeast("targetCPUUtilizationPercentage", spec.targetCPUUtilizationPercentage, 1);
-};
+}
 
 export const horizontalPodAutoscalerV1 = kindRules<Autoscaler>({
   apiVersion: "autoscaling/v1",
@@ -70,5 +73,9 @@ export const horizontalPodAutoscalerV2 = kindRules<Autoscaler>({
       defaults: { selectPolicy: "Max", policies: [DOUBLE_OR_ALL] },
     },
   },
-  validate,
+
+  validate(autoscaler, root) {
+    validate(autoscaler, root);
+    root.at("spec").each("metrics", autoscaler.spec.metrics, validateMetric);
+  },
 });

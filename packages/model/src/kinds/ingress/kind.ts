@@ -5,7 +5,9 @@ import { dnsSubdomainProblem, portProblem } from "../../validation/names.js";
 
 type Backend = { service?: { name: string; port?: { name?: string; number?: number } }; resource?: object };
 type Rule = { host?: string; http?: { paths?: { path?: string; pathType?: string; backend: Backend }[] } };
-type Ingress = KubeObject & { spec: { ingressClassName?: string; defaultBackend?: Backend; rules?: Rule[] } };
+type Ingress = KubeObject & {
+  spec: { ingressClassName?: string; defaultBackend?: Backend; rules?: Rule[]; tls?: { hosts?: string[] }[] };
+};
 
 export const ingress = kindRules<Ingress>({
   apiVersion: "networking.k8s.io/v1",
@@ -22,11 +24,14 @@ export const ingress = kindRules<Ingress>({
     if (!spec.defaultBackend && !spec.rules) check.fail("must have rules or a defaultBackend");
     if (spec.defaultBackend) validateBackend(spec.defaultBackend, check.at("defaultBackend"));
     check.each("rules", spec.rules, validateRule);
+    check.each("tls", spec.tls, ({ hosts }, tls) => tls.each("hosts", hosts, (host, at) => at.fail(hostProblem(host))));
   },
 });
 
+const hostProblem = (host: string): string | undefined => dnsSubdomainProblem(host.replace(/^\*\./, ""));
+
 function validateRule({ host, http }: Rule, check: Check): void {
-  check.text("host", host?.replace(/^\*\./, ""), dnsSubdomainProblem);
+  check.text("host", host, hostProblem);
   if (http) check.at("http").required("paths", http.paths);
   check.at("http").each("paths", http?.paths, ({ path, pathType, backend }, at) => {
     at.required("pathType", pathType);
@@ -42,6 +47,7 @@ function validateBackend({ service, resource }: Backend, check: Check): void {
   if (!service) return;
   check.at("service").required("name", service.name);
   const { name, number } = service.port ?? {};
-  if (!name === !number) check.fail("must give its service's port by exactly one of name and number");
+  if (!name && !number) check.missing("must give its service's port, by name or number");
+  else if (name && number) check.fail("must give its service's port by only one of name and number");
   else check.at("service", "port", name ? "name" : "number").fail(portProblem(name ?? number ?? 0));
 }

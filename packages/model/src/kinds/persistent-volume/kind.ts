@@ -124,6 +124,8 @@ function validateSource(spec: Spec, check: Check): void {
   for (const field of getOwn(SOURCE_FIELDS, source) ?? [])
     check.at(source).required(field, getIn(spec, [source, field]));
   check.at("csi").text("driver", (spec.csi?.driver as string | undefined) || undefined, driverNameProblem);
+  const exported = getIn(spec, ["nfs", "path"]) as string | undefined;
+  if (exported && !exported.startsWith("/")) check.at("nfs", "path").fail("must be an absolute path");
   check.at("hostPath").oneOf("type", getIn(spec, ["hostPath", "type"]) as string | undefined, HOST_PATH_TYPES);
 }
 

@@ -12,6 +12,7 @@ export type Toleration = {
   effect?: string;
   tolerationSeconds?: number;
 };
+export type Spread = { maxSkew?: number; topologyKey?: string; whenUnsatisfiable?: string };
 
 export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
@@ -43,4 +44,10 @@ export function validateToleration(
   if (tolerationSeconds !== undefined && effect !== "NoExecute")
     check.at("effect").fail("must be NoExecute when tolerationSeconds is set");
   check.oneOf("effect", effect, TAINT_EFFECTS);
+}
+
+export function validateSpread({ maxSkew = 0, topologyKey, whenUnsatisfiable = "" }: Spread, check: Check): void {
+  check.atLeast("maxSkew", maxSkew, 1);
+  check.required("topologyKey", topologyKey);
+  check.oneOf("whenUnsatisfiable", whenUnsatisfiable, ["DoNotSchedule", "ScheduleAnyway"]);
 }

@@ -1,7 +1,7 @@
 import { quote } from "../../error/printable.js";
-import { getOwn, type JsonObject } from "../../object/json.js";
+import { getIn, getOwn, type JsonObject } from "../../object/json.js";
 import { compareQuantities, readQuantity } from "../../quantity/quantity.js";
-import type { Check } from "../../validation/check.js";
+import type { Check, FaultReason } from "../../validation/check.js";
 import {
   dataKeyProblem,
   dnsLabelProblem,
@@ -16,6 +16,9 @@ export const PROTOCOLS = ["TCP", "UDP", "SCTP"];
 const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"];
 const PROBE_COUNTS = ["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold"];
 const ENV_NAME = /^[ -<>-~]+$/;
+const ENV_FIELD =
+  /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)\['.*'\])|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:host|pod)IPs?)$/;
+const STANDARD_RESOURCE = /^(?:cpu$|memory$|ephemeral-storage$|hugepages-)/;
 
 /** What a container's validity depends on in the pod around it. */
 export type Surroundings = {
@@ -41,6 +44,7 @@ export function validateContainer(container: Container, pod: Surroundings, check
   validateMounts(container, pod, check);
   check.oneOf("imagePullPolicy", container.imagePullPolicy, ["Always", "IfNotPresent", "Never"]);
   validateResources(container.resources, check.at("resources"));
+  validateResourceNames(container.resources, check.at("resources"));
   validateSecurity(container.securityContext as JsonObject | undefined, check);
 
   const runsToCompletion = pod.init && container.restartPolicy !== "Always";
@@ -86,14 +90,26 @@ function validateEnv({ name, value, valueFrom }: EnvVar, check: Check): void {
     at.at(field).text("name", source.name ?? "", dnsSubdomainProblem);
     at.at(field).text("key", source.key, dataKeyProblem);
   }
+  at.at("fieldRef").text(
+    "fieldPath",
+    getIn(valueFrom, ["fieldRef", "fieldPath"]) as string | undefined,
+    envFieldProblem,
+  );
   if (value) at.fail("may not be set beside a value");
-  else validateChoice(valueFrom, ENV_SOURCES, at);
+  else validateChoice(valueFrom, ENV_SOURCES, at, "FieldValueInvalid");
+}
+
+function envFieldProblem(path: string): string | undefined {
+  return ENV_FIELD.test(path)
+    ? undefined
+    : "must be a field that a variable can hold, such as metadata.name, metadata.labels['app'] or status.podIP";
 }
 
 function validateMounts({ volumeMounts, volumeDevices }: Container, pod: Surroundings, check: Check): void {
   const paths = new Set<string>();
   const validateUse = ({ name }: { name: string }, at: Check): void => {
-    if (!pod.volumes.has(name)) at.at("name").fail(`names no volume of the pod: ${quote(name)}`);
+    if (!pod.volumes.has(name))
+      at.at("name").report("FieldValueNotFound", `names no volume of the pod: ${quote(name)}`);
   };
   check.each("volumeMounts", volumeMounts, (mount, at) => {
     validateUse(mount, at);
@@ -126,6 +142,24 @@ export function validateResources({ limits, requests }: ResourceRequirements = {
   }
 }
 
+/** A container may ask for the standard resources, and for extended ones, which a node never overcommits. */
+function validateResourceNames({ limits, requests }: ResourceRequirements = {}, check: Check): void {
+  const validateName = (field: string, name: string): void => {
+    if (!name.includes("/") && !STANDARD_RESOURCE.test(name))
+      check.at(field, name).fail("must be cpu, memory, ephemeral-storage, hugepages-<size> or a name with a domain");
+  };
+  for (const name in limits) validateName("limits", name);
+  for (const name in requests) {
+    validateName("requests", name);
+    const isExtended = name.includes("/") && !name.includes("kubernetes.io/");
+    if (!isExtended && !name.startsWith("hugepages-")) continue;
+    const limit = getOwn(limits, name);
+    if (limit === undefined) check.at("limits").missing(`must have ${quote(name)}, which cannot be overcommitted`);
+    else if (compareQuantities(readQuantity(requests[name] as string), readQuantity(limit)) < 0)
+      check.at("requests").fail(`must ask for all ${limit} of its limit of ${quote(name)}`);
+  }
+}
+
 function validateSecurity(context: JsonObject | undefined, container: Check): void {
   if (!context) return;
   const check = container.at("securityContext");
@@ -150,11 +184,20 @@ function validateHandler(handler: JsonObject | undefined, choices: readonly stri
   at.oneOf("scheme", action.scheme, ["HTTP", "HTTPS"]);
 }
 
-/** Checks that exactly one of the choices is set, and returns it. A field that we do not know may be a newer choice. */
-export function validateChoice(value: JsonObject, choices: readonly string[], check: Check): string | undefined {
+/**
+ * Checks that exactly one of the choices is set, and returns it. A field that we do not know may be a newer choice.
+ * `reason` is for where the server gives one reason for both too many and too few.
+ */
+export function validateChoice(
+  value: JsonObject,
+  choices: readonly string[],
+  check: Check,
+  reason?: FaultReason,
+): string | undefined {
   const [chosen, second] = Object.keys(value).filter((field) => choices.includes(field));
-  if (second !== undefined) check.at(second).fail(`may not be set beside ${chosen}`);
+  if (second !== undefined) check.at(second).report(reason ?? "FieldValueForbidden", `may not be set beside ${chosen}`);
   const mayBeNewer = Object.values(value).some((field) => typeof field === "object");
-  if (chosen === undefined && !mayBeNewer) check.fail(`must have one of ${choices.join(", ")}`);
+  if (chosen === undefined && !mayBeNewer)
+    check.report(reason ?? "FieldValueRequired", `must have one of ${choices.join(", ")}`);
   return chosen;
 }

@@ -4,7 +4,14 @@ import { validateAnnotations, validateLabels } from "../../validation/metadata.j
 import { dnsLabelProblem, dnsSubdomainProblem } from "../../validation/names.js";
 import { VOLUME_SOURCES } from "./defaults.js";
 import type { PodSpec, PodTemplate, Volume } from "./pod.js";
-import { type NodeSelector, type Toleration, validateNodeSelector, validateToleration } from "./scheduling.js";
+import {
+  type NodeSelector,
+  type Spread,
+  type Toleration,
+  validateNodeSelector,
+  validateSpread,
+  validateToleration,
+} from "./scheduling.js";
 import { validateChoice, validateContainer } from "./validate-container.js";
 
 export const HOST_PATH_TYPES = [
@@ -53,7 +60,8 @@ export function validatePodSpec(spec: PodSpec, check: Check, moreVolumes: readon
 
   check.oneOf("restartPolicy", spec.restartPolicy, ["Always", "OnFailure", "Never"]);
   check.oneOf("dnsPolicy", spec.dnsPolicy as string, ["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
-  if (spec.dnsPolicy === "None")
+  if (spec.dnsPolicy === "None" && !spec.dnsConfig) check.at("dnsConfig").missing("is required when dnsPolicy is None");
+  else if (spec.dnsPolicy === "None")
     check.at("dnsConfig").required("nameservers", getIn(spec, ["dnsConfig", "nameservers"]));
   validateLabels(spec.nodeSelector, check.at("nodeSelector"));
   check.text("serviceAccountName", spec.serviceAccountName, dnsSubdomainProblem);
@@ -61,6 +69,7 @@ export function validatePodSpec(spec: PodSpec, check: Check, moreVolumes: readon
   check.text("subdomain", spec.subdomain as string | undefined, dnsLabelProblem);
   check.atLeast("activeDeadlineSeconds", spec.activeDeadlineSeconds, 1);
   check.each("tolerations", spec.tolerations as Toleration[] | undefined, validateToleration);
+  check.each("topologySpreadConstraints", spec.topologySpreadConstraints as Spread[] | undefined, validateSpread);
   const required = ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
   validateNodeSelector(getIn(spec, required) as NodeSelector | undefined, check.at(...required));
 }

@@ -6,8 +6,8 @@ import { pathSegmentProblem } from "../../validation/names.js";
 type Rule = { verbs?: string[]; apiGroups?: string[]; resources?: string[]; nonResourceURLs?: string[] };
 type Role = KubeObject & { rules?: Rule[]; aggregationRule?: object };
 type Binding = KubeObject & {
-  roleRef: { kind: string; name: string };
-  subjects?: { kind: string; name: string; namespace?: string }[];
+  roleRef: { apiGroup?: string; kind: string; name: string };
+  subjects?: { apiGroup?: string; kind: string; name: string; namespace?: string }[];
 };
 
 const GROUP = "rbac.authorization.k8s.io";
@@ -55,11 +55,15 @@ function bindingRules(kind: "RoleBinding" | "ClusterRoleBinding"): KindRules {
     },
 
     validate({ roleRef, subjects }, check) {
+      check.at("roleRef").oneOf("apiGroup", roleRef.apiGroup || undefined, [GROUP]);
       check.at("roleRef").oneOf("kind", roleRef.kind, clusterWide ? ["ClusterRole"] : ["Role", "ClusterRole"]);
       check.at("roleRef").required("name", roleRef.name);
       check.each("subjects", subjects, (subject, at) => {
         at.required("name", subject.name);
         at.oneOf("kind", subject.kind, ["ServiceAccount", "User", "Group"]);
+        if (subject.kind !== "ServiceAccount") at.oneOf("apiGroup", subject.apiGroup || undefined, [GROUP]);
+        else if (subject.apiGroup)
+          at.at("apiGroup").report("FieldValueNotSupported", "must be empty for a ServiceAccount");
         if (clusterWide && subject.kind === "ServiceAccount") at.required("namespace", subject.namespace);
       });
     },

@@ -58,7 +58,7 @@ type Versions = {
 };
 
 /** `observed`: the spec has been acted on, so that the status may be read as its outcome. */
-type Step = { actions: RolloutAction[]; observed: boolean; progressing?: Verdict };
+type NextStep = { actions: RolloutAction[]; observed: boolean; progressing?: Verdict };
 
 /**
  * The config controller's decision: claims deployments, cancels superseded rollouts, creates the latest deployment,
@@ -98,7 +98,7 @@ function claim(config: DeploymentConfig, candidates: readonly ReplicationControl
   });
 }
 
-function nextStep(versions: Versions, { deployments, refusal }: ObservedVersions): Step {
+function nextStep(versions: Versions, { deployments, refusal }: ObservedVersions): NextStep {
   const { config, history, latest } = versions;
   if (config.metadata.deletionTimestamp) return { actions: [], observed: true };
   if (config.spec.paused) return { actions: prune(versions), observed: true };
@@ -135,7 +135,7 @@ function createLatest(
   versions: Versions,
   around: readonly ReplicationController[],
   refusal: Refusal | undefined,
-): Step {
+): NextStep {
   const { config } = versions;
   const name = deploymentNameFor(config);
   const isTaken = around.some(
@@ -187,7 +187,7 @@ function prune({ config, history, latest }: Versions): RolloutAction[] {
 function report(
   stored: DeploymentConfig,
   { config, history, latest }: Versions,
-  step: Step,
+  step: NextStep,
   now: number,
 ): RolloutAction[] {
   const before = statusOf(stored);

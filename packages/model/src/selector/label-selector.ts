@@ -115,7 +115,8 @@ function satisfies(value: string | undefined, { operator, values }: LabelRequire
   if (operator === "In") return values?.includes(value) === true;
   if (operator === "NotIn") return values?.includes(value) !== true;
   if (operator !== "Gt" && operator !== "Lt") return operator === "Exists";
-  const [actual, bound] = [labelInteger(value), labelInteger(values?.[0] ?? "")];
+  const actual = labelInteger(value);
+  const bound = labelInteger(values?.[0] ?? "");
   return actual !== undefined && bound !== undefined && (operator === "Gt" ? actual > bound : actual < bound);
 }
 

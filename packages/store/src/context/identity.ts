@@ -36,7 +36,9 @@ const hex = (bits: number): string => bits.toString(16).padStart(8, "0");
 
 /** A UUID that ends in a checksum of the rest, which {@link wasIssued} recognises. */
 export function newUid(random: Random): string {
-  const [a, b, c] = [hex(random(2 ** 32)), hex(random(2 ** 32)), hex(random(2 ** 32))];
+  const a = hex(random(2 ** 32));
+  const b = hex(random(2 ** 32));
+  const c = hex(random(2 ** 32));
   const head = [a, b.slice(0, 4), `4${b.slice(5)}`, `${"89ab"[random(4)]}${c.slice(1, 4)}`, c.slice(4)].join("-");
   return [head, hex(hash(head))].join("");
 }

@@ -2,7 +2,7 @@
 export {
   type AdmissionHook,
   type AdmissionRequest,
-  type Conversion,
+  type ConversionHook,
   createMemoryClient,
   type MemoryClientOptions,
   type ValidatingHook,

@@ -2,7 +2,7 @@ import { type Catalog, DeploywrightError } from "@deploywright/model";
 import type { Clock, ClusterClient, Logger } from "@deploywright/operations";
 import { MemoryBackend } from "./backend/memory-backend.js";
 import { createStoreClient } from "./client.js";
-import type { AdmissionHook, Conversion, ValidatingHook } from "./context/hooks.js";
+import type { AdmissionHook, ConversionHook, ValidatingHook } from "./context/hooks.js";
 
 /** Options of {@link createMemoryClient}. */
 export type MemoryClientOptions = {
@@ -17,7 +17,7 @@ export type MemoryClientOptions = {
   /** Validating webhooks, run in order on each write and delete. */
   readonly validating?: readonly ValidatingHook[];
   /** Conversion webhooks. Without one, the versions of a custom kind differ only by their schemas. */
-  readonly conversions?: readonly Conversion[];
+  readonly conversions?: readonly ConversionHook[];
   /** How many changes to each kind are kept for watches and paged lists. Past it they are Expired. Default 10,000. */
   readonly historyLimit?: number;
   /** Gets the warnings that a server would send, such as for an unknown field. */

@@ -1,5 +1,5 @@
 import type { Catalog, KubeObject } from "@deploywright/model";
-import type { AdmissionHook, Conversion, ValidatingHook } from "@deploywright/store";
+import type { AdmissionHook, ConversionHook, ValidatingHook } from "@deploywright/store";
 import { convertTo } from "../kind/convert.js";
 import type { KindDetails } from "../kind/define-kind.js";
 import { assertAdmitted, mutated } from "./admission.js";
@@ -10,7 +10,7 @@ export type ServerOptions = {
   readonly catalog: Catalog;
   readonly admission: readonly AdmissionHook[];
   readonly validating: readonly ValidatingHook[];
-  readonly conversions: readonly Conversion[];
+  readonly conversions: readonly ConversionHook[];
 };
 
 export function serverOptionsOf({

@@ -73,7 +73,7 @@ export type Authorizer = (attributes: Attributes) => boolean | Promise<boolean>;
  * Stands for the conversion webhook of one custom kind, whose CRD must be known. It is called whenever a request names
  * another version than the one that is stored. What it returns is pruned by that version's schema.
  */
-export type Conversion = {
+export type ConversionHook = {
   readonly group: string;
   readonly kind: string;
   /** Gets a copy, which it may edit. Of the metadata that it returns, only labels and annotations count. */
@@ -85,5 +85,5 @@ export type Hooks = {
   readonly admission?: readonly AdmissionHook[] | undefined;
   readonly validating?: readonly ValidatingHook[] | undefined;
   readonly authorize?: Authorizer | undefined;
-  readonly conversions?: readonly Conversion[] | undefined;
+  readonly conversions?: readonly ConversionHook[] | undefined;
 };

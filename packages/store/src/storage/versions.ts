@@ -9,7 +9,7 @@ import {
   type KubeObject,
   readAsKind,
 } from "@deploywright/model";
-import type { Conversion } from "../context/hooks.js";
+import type { ConversionHook } from "../context/hooks.js";
 import { kindFor, type Store } from "../context/store.js";
 
 /** A stored object, which the caller gives up, as a request for `kind` sees it. */
@@ -49,11 +49,11 @@ function pruned(object: KubeObject, kind: Kind): KubeObject {
   return isRight(read) ? read.right : { ...object, apiVersion: kind.apiVersion };
 }
 
-function conversionOf({ hooks }: Store, { apiVersion, kind }: Kind): Conversion | undefined {
+function conversionOf({ hooks }: Store, { apiVersion, kind }: Kind): ConversionHook | undefined {
   return hooks.conversions?.find((candidate) => candidate.kind === kind && candidate.group === groupOf(apiVersion));
 }
 
-function converted(object: KubeObject, apiVersion: string, { convert }: Conversion): KubeObject {
+function converted(object: KubeObject, apiVersion: string, { convert }: ConversionHook): KubeObject {
   const result = convert(clone(object), apiVersion);
   const { labels: _labels, annotations: _annotations, ...metadata } = object.metadata;
   const { labels, annotations } = result.metadata ?? object.metadata;

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { type Catalog, DeploywrightError, type ObjectInput, OptionChecker, printable } from "@deploywright/model";
-import type { AdmissionHook, Conversion, ValidatingHook } from "@deploywright/store";
+import type { AdmissionHook, ConversionHook, ValidatingHook } from "@deploywright/store";
 import { createTestClock, type TestClock } from "../clock/test-clock.js";
 import type { PodRule } from "../simulation/kubelet/behavior.js";
 import { simulateWorkloads, type SimulationStep, type WorkloadSimulation } from "../simulation/simulation.js";
@@ -18,7 +18,7 @@ export type TestClusterOptions = {
   /** Validating webhooks, run in order on each write and delete. */
   readonly validating?: readonly ValidatingHook[];
   /** Conversion webhooks. Without one, the versions of a custom kind differ only by their schemas. */
-  readonly conversions?: readonly Conversion[];
+  readonly conversions?: readonly ConversionHook[];
   /** What becomes of each pod. */
   readonly pods?: PodRule;
   /** `false` leaves out the simulated controllers and kubelet, so that the test writes every status. */

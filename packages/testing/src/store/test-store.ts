@@ -19,7 +19,7 @@ import {
   type ApiServer,
   type Authorizer,
   type Backend,
-  type Conversion,
+  type ConversionHook,
   createApiServer,
   decodeObject,
   encode,
@@ -56,7 +56,7 @@ export class TestStore implements ApiServer {
   readonly client: EveryPort = portsOver(this);
   readonly admission: AdmissionHook[];
   readonly validating: ValidatingHook[];
-  readonly conversions: Conversion[];
+  readonly conversions: ConversionHook[];
   /** Judges the requests that have a user. */
   authorize: Authorizer | undefined;
   /** The uid of every object that has existed. */

@@ -49,8 +49,6 @@ async function expectToConverge(objects: any[], versions: string[]): Promise<voi
   let last: string[] = [];
   const result = await checkConvergence({
     objects,
-    // The passes keep nothing in memory, so a crash before one call is the same as a crash after the last.
-    faults: ["crashAfter", "lostReply", "conflict", "staleRead"],
     reconcile,
     horizonMs: 10_000,
     pods: ({ spec }) => (spec.containers[0]?.image === "web:bad" ? "unready" : undefined),

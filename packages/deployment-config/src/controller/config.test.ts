@@ -202,6 +202,14 @@ describe("status", () => {
     ]).toEqual([1, 0, 0]);
   });
 
+  test("a crash between creating a deployment and reporting it loses nothing", () => {
+    const after = (spec: object) => statusOf(plan(configAt(1, spec), [version(1, "New")])).observedGeneration;
+    expect([after({}), after({ replicas: 5 })]).toEqual([1, 0]);
+    expect(conditionOf(plan(configAt(1), [version(1, "Running")]), "Progressing").reason).toBe(
+      "NewReplicationControllerCreated",
+    );
+  });
+
   test("names the image of a manual trigger that holds the first version back", () => {
     const planned = plan(
       configAt(0, {

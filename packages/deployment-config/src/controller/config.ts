@@ -1,4 +1,5 @@
 import {
+  annotationOf,
   controllerOf,
   controllerReferenceTo,
   DEPLOYMENT_CONFIG,
@@ -6,6 +7,7 @@ import {
   type DeploymentConfig,
   type DeploymentConfigStatus,
   deploymentNameFor,
+  deploymentPhase,
   equal,
   isDeploymentCancelled,
   isDeploymentFinished,
@@ -16,6 +18,7 @@ import {
   toWire,
 } from "@deploywright/model";
 import { withoutApplyRecords } from "../apply-records.js";
+import { decodeDeploymentConfig } from "../decode.js";
 import { deploymentOf, withoutUnknownOwners } from "../make-deployment.js";
 import { hasOverriddenImage } from "../versions/new-version.js";
 import { validateDeploymentConfig } from "../read.js";
@@ -28,6 +31,7 @@ import {
   historyOf,
   isControlledByConfig,
   latestOf,
+  PROGRESS_ANNOTATION,
   replicasOf,
   scale,
   versionOf,
@@ -112,7 +116,7 @@ function nextStep(versions: Versions, { deployments, refusal }: ObservedVersions
   if (superseded.length > 0) return { actions: superseded.flatMap(cancelSuperseded), observed: false };
   if (config.spec.template.spec.containers.some(({ image }) => !image?.trim())) return { actions: [], observed: false };
   if (!latest) return createLatest(versions, deployments, refusal);
-  if (!isDeploymentFinished(latest)) return { actions: [], observed: false };
+  if (!isDeploymentFinished(latest)) return { actions: [], observed: wasCreatedFor(latest, config) };
 
   const actions = [...scaleVersions(versions), ...prune(versions)];
   if (!isLeft(causes)) return { actions, observed };
@@ -121,6 +125,18 @@ function nextStep(versions: Versions, { deployments, refusal }: ObservedVersions
     observed,
     progressing: { status: "False", reason: "UndecodableDeployment", message: causes.left.message },
   };
+}
+
+/**
+ * Whether we created an unfinished deployment for this very spec. The pass that did has reported the spec as observed,
+ * unless it crashed first. A rollout that another deployer runs is not ours to report.
+ */
+function wasCreatedFor(deployment: ReplicationController, config: DeploymentConfig): boolean {
+  if (deploymentPhase(deployment) !== "New" && annotationOf(deployment, PROGRESS_ANNOTATION) === undefined)
+    return false;
+  const decoded = decodeDeploymentConfig(deployment);
+  const source = isLeft(decoded) ? decoded : validateDeploymentConfig(decoded.right);
+  return !isLeft(source) && equal(source.right.spec, config.spec);
 }
 
 function cancelSuperseded(deployment: ReplicationController): RolloutAction[] {

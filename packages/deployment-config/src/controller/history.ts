@@ -14,6 +14,9 @@ import {
 } from "@deploywright/model";
 import { type RolloutAction, update } from "./action.js";
 
+/** Holds an unfinished rollout's progress on its deployment, as JSON with a format version in `v`. */
+export const PROGRESS_ANNOTATION = "deployer.deploywright/progress";
+
 type Config = Pick<DeploymentConfig, "metadata">;
 
 export function hasConfigLabel({ metadata }: ReplicationController, config: Config): boolean {

@@ -79,9 +79,15 @@ export function progression(latest: ReplicationController, counts: Counts, befor
     case "Running": {
       const oldPods = ({ replicas = 0, updatedReplicas = 0 }: DeploymentConfigStatus) => replicas - updatedReplicas;
       const moved = counts.updatedReplicas > (before.updatedReplicas ?? 0) || oldPods(counts) < oldPods(before);
-      const hasBegun = moved || conditionIn(before, "Progressing")?.reason !== "NewReplicationControllerCreated";
-      if (!hasBegun) return created(latest.metadata.name);
-      return { status: "True", reason: "ReplicationControllerUpdated", message: `${subject} is progressing`, moved };
+      const message = `${subject} is progressing`;
+      // A crash may have lost any earlier report, so the lack of one must not count as a beginning.
+      const hasBegun =
+        counts.updatedReplicas > 0 ||
+        counts.replicas < (before.replicas ?? 0) ||
+        annotationOf(latest, ANNOTATIONS.deployerPodName) !== undefined ||
+        conditionIn(before, "Progressing")?.message === message;
+      if (!moved && !hasBegun) return created(latest.metadata.name);
+      return { status: "True", reason: "ReplicationControllerUpdated", message, moved };
     }
     case "Complete":
       return {

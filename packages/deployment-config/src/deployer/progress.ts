@@ -1,8 +1,5 @@
 import { annotationOf, isObject, type ReplicationController } from "@deploywright/model";
-import { annotated } from "../controller/history.js";
-
-/** Holds an unfinished rollout's {@link Progress} on its deployment, as JSON with a format version in `v`. */
-export const PROGRESS_ANNOTATION = "deployer.deploywright/progress";
+import { annotated, PROGRESS_ANNOTATION } from "../controller/history.js";
 
 const STAGES = ["start", "pre", "roll", "stopOld", "mid", "first", "rest", "await", "post", "custom"] as const;
 

@@ -15,6 +15,7 @@ const ALL = [
   "events",
   "soak",
   "test-kit",
+  "check-operator",
   "sandbox",
   "yaml",
   "import",

@@ -9,7 +9,11 @@ import { Traffic } from "./traffic.js";
 
 /** What a simulated cluster starts with. */
 export type TestClusterOptions = {
-  /** The first objects. They keep their status, deletionTimestamp and references to each other. */
+  /**
+   * The first objects. They keep their status and deletion: a terminating pod stays for its grace period. An owner
+   * reference to another of them, by its stated uid or with `uid: ""`, gets the real uid. A kind that is known to be
+   * namespaced defaults to `default`.
+   */
   readonly objects?: readonly ObjectInput[];
   /** Custom kinds to serve from the start, as if their CRDs had been installed. A CRD among `objects` does the same. */
   readonly catalog?: Catalog;

@@ -21,6 +21,13 @@ type Played = { run: PassRun; objects: KubeObject[]; end: EndState };
  * from the start for each call and each fault that could befall it. A run fails if it ends in another state, breaks
  * the invariant, never rests, or throws an error at which a controller would give up. Logic that finds nothing and
  * writes nothing has not been tested, and fails too. The same scenario always gives the same result.
+ *
+ * Not compared: Events, the ReplicaSets and revisions of workloads, resourceVersions, generations, managedFields, node
+ * ports, revision counters, the planner's record, RFC 3339 times and the order of conditions. Uids, generated names and
+ * cluster IPs count as the object that they stand for, and `observedGeneration` as current or outdated.
+ *
+ * There are three or four runs for each call, so the time grows with the square of the calls. Set `workloads: false`
+ * where status does not matter. Watches suffer no faults, and a rival's write changes no field.
  */
 export async function checkConvergence(scenario: ConvergenceScenario<TestClusterClient>): Promise<ConvergenceResult> {
   const check = new OptionChecker("checkConvergence:");

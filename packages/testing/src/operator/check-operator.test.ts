@@ -149,6 +149,30 @@ test("a text that the schema allows and the operator rejects is left out, unlike
   expect(await check(2)).toMatch(/After setting spec.columns of Site default\/home to 3:\n.*gave up/);
 });
 
+test("a claim that may only grow is bound, and is not asked to shrink", async () => {
+  const Site = defineKind({
+    group: "example.com",
+    version: "v1",
+    kind: "Site",
+    spec: z.object({ size: z.int().min(1).default(1) }),
+    rules: [{ path: "spec.size", rule: "self >= oldSelf" }],
+  });
+  const claims = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+  const sizes = new Set<number>();
+  const controller = defineController({
+    for: Site,
+    owns: [claims],
+    reconcile({ spec: { size } }) {
+      sizes.add(size);
+      const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: `${size}Gi` } } };
+      return { children: [{ ...claims, metadata: { name: "data" }, spec }] };
+    },
+  });
+  const operator = () => defineOperator({ name: "sites", controllers: [controller] });
+  expect(await report({ operator, objects: [home], faults: [] })).toMatch(/^No failure/);
+  expect([...sizes]).toEqual([1, 2]);
+});
+
 test("bad options are refused", async () => {
   await expect(checkOperator({} as never)).rejects.toThrow("operator must be a function");
   await expect(checkOperator({ operator: () => 1 as never })).rejects.toThrow(

@@ -13,7 +13,7 @@ import { Openings } from "./openings.js";
 import { OperatorRun, type RunSettings } from "./operator-run.js";
 import type { OperatorScenario } from "./scenario.js";
 import { madeByOperator } from "./snapshot.js";
-import { childStories, lifeStories, ownersIn, type Setting, specStories } from "./stories.js";
+import { childStories, lifeStories, ownersIn, RESTART, type Setting, specStories } from "./stories.js";
 import type { Move, Story } from "./story.js";
 
 const START = "the start";
@@ -112,6 +112,8 @@ class OperatorCheck {
       act: async (client) => void (await step(client)),
     }));
     const stepped = moves.length > 0 ? await this.tell({ name: STEPS, objects, moves, faults: "all" }) : undefined;
+    if (stepped)
+      await this.tell({ name: `${STEPS}, then a restart`, objects, moves: [...moves, RESTART], faults: "none" });
     // It may take the steps to create an owner.
     return stepped && ownersIn(setting).length === 0 ? this.settingAfter(stepped) : setting;
   }

@@ -13,6 +13,7 @@ import { comparable, exact, madeByOperator, madeByUser, type Snapshot } from "./
 import type { Expectation, Story } from "./story.js";
 
 const CONTROL_RUNS = 2;
+const MOST_CONTROL_RUNS = 4;
 const UNREPEATABLE =
   "A second run ends differently. Reset what the operator remembers in beforeRun, and list what may differ in ignore";
 const HEADLINES = {
@@ -143,7 +144,9 @@ export class Judge {
     const controls = this.controls.get(reference.story) ?? [];
     this.controls.set(reference.story, controls);
     let mismatches = found;
-    for (let index = 0; index < CONTROL_RUNS && mismatches.length > 0; index++) {
+    // One more than last time, as a value from the system's clock may have been the same in those before.
+    const count = Math.max(CONTROL_RUNS, Math.min(controls.length + 1, MOST_CONTROL_RUNS));
+    for (let index = 0; index < count && mismatches.length > 0; index++) {
       const control = (controls[index] ??= await this.references.control(reference.story));
       const again = control.snapshots[stage];
       if (!again) return { kind: "nondeterministic", message: `${UNREPEATABLE}. ${control.problem?.message ?? ""}` };

@@ -41,7 +41,7 @@ function signaturesOf({ calls, stages, outside }: OperatorRun): string[] {
     const signature = whatItDoes(call) + (outside.argumentsOf.get(call) ?? "");
     const count = (counts.get(`${stages[index]} ${signature}`) ?? 0) + 1;
     counts.set(`${stages[index]} ${signature}`, count);
-    return `${signature} ${Math.min(count, 3)}`;
+    return `${signature} ${Math.min(count, 2)}`;
   });
 }
 

@@ -1,4 +1,4 @@
-import { DeploywrightError, describeRef, type KubeObject } from "@deploywright/model";
+import { DeploywrightError, describeRef, getIn, type KubeObject } from "@deploywright/model";
 import type { DeclaredChild } from "@deploywright/operator";
 import type { Answer, Request, WatchRequest } from "@deploywright/store";
 import { type Call, type CallFault, callOf, type Fault, isWrite } from "../calls/call.js";
@@ -8,6 +8,7 @@ import { ReconcileLog } from "../cluster/reconcile-log.js";
 import { Process } from "../convergence/process.js";
 import { type FaultPlan, Run } from "../convergence/run.js";
 import { enforceRbac } from "../rbac/enforce.js";
+import { bindClaims } from "./claims.js";
 import { controllersIn, type Installation } from "./installation.js";
 import { intercepted, OutsideCalls } from "./outside.js";
 import { Refusals } from "./refusals.js";
@@ -149,7 +150,10 @@ export class OperatorRun extends Run {
       } else if (this.life.watches.areHeld) {
         this.trace.push("the caches catch up");
         this.life.watches.release({ expire: false });
-      } else if (!(await rest.moveOn(this.life))) break;
+      } else {
+        const hasBound = scenario.workloads !== false && (await bindClaims(this.engine.store, this.calls));
+        if (!hasBound && !(await rest.moveOn(this.life))) break;
+      }
     }
     this.checkFailures();
     await this.assert("atRest", scenario.atRest);
@@ -174,9 +178,11 @@ export class OperatorRun extends Run {
     for (const { idle, retrying, lastFailure } of statusesOf(this.life.controllers)) {
       // A failure without a key is that of a watch, a map or a predicate. A fault can cause one that passes.
       const isOwn = lastFailure !== undefined && !("key" in lastFailure) && this.injected === 0;
-      if (idle && retrying === 0 && !isOwn) continue;
+      // On a client of its own making, a controller tells the log nothing.
+      const isFinal = this.life.log.reports().length === 0 && getIn(lastFailure?.error, ["retryable"]) === false;
+      if (idle && retrying === 0 && !isOwn && !isFinal) continue;
       const reason = lastFailure ? describeError(lastFailure.error) : this.engine.traffic.describeRecent();
-      this.fail("neverRests", `A controller ${isOwn ? "failed" : "does not come to rest"}: ${reason}`);
+      this.fail("neverRests", `A controller ${isOwn || isFinal ? "failed" : "does not come to rest"}: ${reason}`);
     }
   }
 
@@ -226,7 +232,8 @@ export class OperatorRun extends Run {
     watches.hold();
     const { store, traffic } = this.engine;
     return (request) => {
-      const isFilling = watches.areHeld && statusesOf(this.life.controllers).every(({ synced }) => synced === false);
+      const isFilling =
+        watches.areHeld && this.life.controllers.every((each) => statusesOf([each])[0]?.synced === false);
       if (request.verb !== "list" || !isFilling) return undefined;
       return traffic.track(callOf(request), () => store.readAt(revision, request));
     };

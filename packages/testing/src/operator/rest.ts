@@ -12,7 +12,9 @@ const BLOCKED_MS = 60_000;
 const REAL_WAIT_MS = 25;
 /** Short of a workload's progress deadline, so that a fault's delay does not decide whether that passes. */
 const REQUEUES_MS = 300_000;
-const IDLE_REQUEUES = 5;
+const IDLE_REQUEUES = 12;
+/** How long every timer is followed for a controller that has no `status` to say what it waits for. */
+const SILENT_MS = 60_000;
 const MOST_WAITS = 2000;
 
 type Status = ReturnType<Required<Runnable>["status"]> & Partial<Pick<ControllerStatus, "running" | "synced">>;
@@ -22,6 +24,7 @@ export const statusesOf = (controllers: readonly Runnable[]): Status[] =>
 
 /** Decides, on an operator's way to rest, how far the clock moves. */
 export class Rest {
+  private readonly startedAt: number;
   private readonly horizon: number;
   private failingSince: number | undefined;
   private blockedMs = 0;
@@ -35,7 +38,8 @@ export class Rest {
     private readonly horizonMs: number | undefined,
     private readonly calls: readonly Call[],
   ) {
-    this.horizon = engine.clock.now() + (horizonMs ?? REQUEUES_MS);
+    this.startedAt = engine.clock.now();
+    this.horizon = this.startedAt + (horizonMs ?? REQUEUES_MS);
   }
 
   /** Moves on to what is next due, now that nothing can run. Resolves to false if nothing is worth the wait. */
@@ -63,6 +67,7 @@ export class Rest {
       return next <= this.failingSince + RETRIES_MS && this.advanceTo(next);
     }
     if (this.horizonMs !== undefined) return next <= this.horizon && this.advanceTo(next);
+    if (statuses.length < controllers.length && next <= this.startedAt + SILENT_MS) return this.advanceTo(next);
     const requeueAt = log.nextRequeueAt();
     this.idleRequeues = this.hasProgressed() ? 0 : this.idleRequeues + 1;
     return requeueAt <= this.horizon && this.idleRequeues <= IDLE_REQUEUES && this.advanceTo(requeueAt);

@@ -19,7 +19,7 @@ export type OperatorTestHost = {
 
 /**
  * What {@link checkOperator} tries. Two defaults differ from those of `checkConvergence`: `faults` has `serverError`
- * too, and without `horizonMs` the clock follows requeues for up to five minutes, or until five in a row change nothing.
+ * too, and without `horizonMs` the clock follows requeues for up to five minutes, or until twelve in a row change nothing.
  */
 export type OperatorScenario = Omit<ConvergenceScenario<TestClusterClient>, "reconcile"> & {
   /** Makes the operator, or plain controllers on `client`. It is called anew for each run, and after each crash. */

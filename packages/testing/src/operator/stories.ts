@@ -12,6 +12,7 @@ import {
   type KubeObject,
   type Ref,
   refOf,
+  validate,
 } from "@deploywright/model";
 import type { TestClusterClient } from "../calls/test-client.js";
 import { type Ignored, removeAt } from "../convergence/end-state.js";
@@ -74,7 +75,7 @@ const isGivenAs = (given: KubeObject, { kind, metadata }: KubeObject): boolean =
   given.metadata.name === metadata.name &&
   (given.metadata.namespace || metadata.namespace) === metadata.namespace;
 
-const RESTART: Move = { name: "a restart", how: "restart", expects: { type: "untouched" } };
+export const RESTART: Move = { name: "a restart", how: "restart", expects: { type: "untouched" } };
 
 /** A restart, and the owners' deletion. */
 export function lifeStories(setting: Setting): Story[] {
@@ -185,7 +186,9 @@ async function editsOf(child: KubeObject, { snapshot, catalog, client, ignored }
           ? [btoa("edited")]
           : textsNear(String(value));
     for (const other of others) {
-      if (!(await ifAccepted(client, withValue(child, position, other)))) continue;
+      const edited = await ifAccepted(client, withValue(child, position, other));
+      // A rule may let a value move only one way.
+      if (!edited || validate(child, { catalog, previous: edited }).length > 0) continue;
       moves.push(editChild(child, position, other));
       break;
     }
@@ -230,7 +233,7 @@ function storiesOfChanges(setting: Setting, owner: KubeObject, changes: readonly
     const back = moveTo(change);
     if (!firsts.includes(change)) return tell("new", [change], there, back);
     return [
-      tell(change === changes[0] ? "all" : "new", [change], there, back),
+      tell("new", [change], there, back),
       tell("hurried", [change], there, back),
       tell("new", [change], there, RESTART, deletion),
       tell("none", [change], { ...unseen(there, back), expects: back.expects }),

@@ -64,7 +64,15 @@ const WORKLOAD_CONTROLLERS: readonly SimulatedController[] = [
 
 /**
  * Gives Deployments, ReplicaSets, ReplicationControllers, StatefulSets, DaemonSets and Jobs their pods and status, on
- * any client. Run one simulation for each store.
+ * any client. Run one simulation for each store. It differs from a real cluster here:
+ * - Template hashes have other values, and so do the names of ReplicaSets and revisions.
+ * - Controllers take turns in a fixed order, which is one of those that a real cluster can show.
+ * - Only a DaemonSet's pods have a `nodeName`. They go by the Nodes' labels and taints, or to three imaginary nodes.
+ * - Pods have no IP, are deleted at once, and start without the ConfigMaps, Secrets or volumes that they name. All of a
+ *   pod's containers share one outcome. Workloads get 2,000 pods in all, then `FailedCreate`.
+ * - In a test cluster, its status writes have no entries in managedFields. It records only Warnings, each once.
+ * - A StatefulSet's claims stay Pending, and keep the retention policy of their creation. `maxUnavailable` is ignored.
+ * - Jobs have no indexed completion, failure or success policy, TTL or delay between retries, and count the pods that exist.
  */
 export function simulateWorkloads(
   client: Ports & { readonly clock?: Clock },

@@ -12,7 +12,8 @@ const OUTCOMES: readonly PodOutcome[] = [
 ];
 
 /**
- * What becomes of a simulated pod.
+ * What becomes of a simulated pod. The default is `ready` under `restartPolicy: Always`, else `succeed`. An outcome that
+ * is trouble also records the Warning Event that a kubelet or scheduler would.
  * - `ready`, `unready`: it runs, and passes or fails its readiness probe.
  * - `succeed`, `fail`: its containers exit. If its restart policy starts them again, it is in CrashLoopBackOff.
  * - `stall`, `unschedulable`, `imagePullError`: it stays Pending.

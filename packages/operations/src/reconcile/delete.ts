@@ -1,6 +1,7 @@
 import { DeploywrightError, describeRef, hasReason, type Ref } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
 import type { DeleteOptions, Deleter } from "../port/ports.js";
+import { withKind } from "./send.js";
 
 /**
  * Deletes an object, by default with Background propagation. Gives false if it was already gone.
@@ -14,7 +15,7 @@ export async function deleteIfThere(
 ): Promise<boolean> {
   try {
     const propagation = options.propagation ?? "Background";
-    await callHost("delete", ref, () => client.delete(ref, { ...options, propagation }), live);
+    await callHost("delete", ref, () => client.delete(ref, { ...options, propagation }), withKind(live, ref));
     return true;
   } catch (error) {
     if (hasReason(error, "NotFound")) return false;

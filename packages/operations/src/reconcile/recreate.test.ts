@@ -2,7 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import { DeploywrightError, reconcile, refOf, scaleWorkload } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { buildDeployment, buildStatefulSet, createTestClock, createTestCluster } from "deploywright/testing";
-import { around } from "../../../../test/support/deploy-tools.js";
+import { around, secret } from "../../../../test/support/deploy-tools.js";
 
 const options = { onImmutable: "recreate" } as const;
 
@@ -86,6 +86,67 @@ describe("after the delete", () => {
       expect(await ended).toEqual([outcome, 40]);
     }
   });
+});
+
+describe("a delete that the server carries out after we have stopped waiting loses nothing", () => {
+  test("after a timeout", async () => {
+    const { host, state } = await scaledTo40();
+    let late: (() => Promise<unknown>) | undefined;
+    const client = around(host, {
+      delete(proceed) {
+        if (late) return proceed();
+        late = proceed;
+        throw error("UnknownOutcome");
+      },
+    });
+    await reconcile(client, web("b"), options).catch(() => {});
+    await late!().catch(() => {});
+    expect(await state()).toBe("b 40");
+  });
+
+  test("after an abort", async () => {
+    const { host, state } = await scaledTo40();
+    const stop = new AbortController();
+    let late = async (): Promise<unknown> => undefined;
+    const client = around(host, {
+      delete(proceed, ref, { signal, ...rest }) {
+        stop.abort();
+        if (!signal) return proceed();
+        late = () => host.delete(ref, rest);
+        throw signal.reason;
+      },
+    });
+    await reconcile(client, web("b"), { ...options, signal: stop.signal }).catch(() => {});
+    await late();
+    expect(await state()).toBe("b 40");
+  });
+});
+
+test("the old object is not taken for a new one whose reply was lost", async () => {
+  const { host, state } = await scaledTo40();
+  const calls = { delete: 0, create: 0 };
+  const client = around(host, {
+    delete: (proceed) => (calls.delete++ > 0 ? proceed() : Promise.reject(error("NotFound"))),
+    create: (proceed) => (calls.create++ > 0 ? proceed() : Promise.reject(error("UnknownOutcome"))),
+  });
+  await reconcile(client, web("b"), options);
+  expect(await state()).toBe("b 40");
+});
+
+test.each([
+  ["delete", { enabled: false }],
+  ["update", {}],
+  ["dryRun", { check: "server" }],
+] as const)("a refused %s quotes no stored value of a Secret, though the host gave no kind", async (verb, given) => {
+  const host = createMemoryClient();
+  await reconcile(host, secret("db", "old-password"), { namespace: "default" });
+  const client = around(host, {
+    get: async (proceed) => ({ ...(await proceed()), apiVersion: undefined, kind: undefined }),
+    [verb]: () => Promise.reject(error("Forbidden", "old-password is in use")),
+  });
+  await expect(reconcile(client, secret("db", "next"), { namespace: "default", ...given })).rejects.toThrow(
+    "[redacted] is in use",
+  );
 });
 
 test("a delete that failed leaves the old object, and its error", async () => {

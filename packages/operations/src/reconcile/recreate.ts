@@ -19,6 +19,7 @@ import type { Subject } from "./subject.js";
 
 const CREATE_DEADLINE_MS = 30_000;
 const DEADLINE_AFTER_ABORT_MS = 2000;
+const DELETE_ATTEMPTS = 3;
 const ATTEMPTS_WITHOUT_PAUSE = 3;
 /** A host's own error says nothing of whether it will pass. */
 const ATTEMPTS_ON_UNKNOWN_ERRORS = 5;
@@ -43,24 +44,9 @@ export async function recreate(
   writing.signal?.throwIfAborted();
 
   const { uid, resourceVersion } = target;
-  const propagation = orphan ? "Orphan" : "Background";
-  let doubt: { error: unknown } | undefined;
-  try {
-    await deleteIfThere(
-      deleter,
-      ref,
-      {
-        uid,
-        resourceVersion,
-        propagation,
-        ...(writing.signal && { signal: writing.signal }),
-      },
-      subject.live,
-    );
-  } catch (error) {
-    if (isRefusal(error)) throw error;
-    doubt = { error };
-  }
+  const preconditions = { uid, resourceVersion, propagation: orphan ? "Orphan" : "Background" } as const;
+  // Without the signal: the server may still carry out a delete that we have stopped waiting for.
+  const doubt = await deleteOld(() => deleteIfThere(deleter, ref, preconditions, subject.live));
   const object = await createSuccessor(subject, body, doubt);
 
   // They hold the names of the new object's own.
@@ -75,6 +61,25 @@ export async function recreate(
 
 /** Whether an error shows that its request had no effect. */
 const isRefusal = (error: unknown): boolean => error instanceof DeploywrightError && error.code < 500;
+
+/**
+ * Gives the error of a delete that may or may not have been done. One without an answer may yet arrive, after we have
+ * seen the object stand and given up. So it is sent again, which its preconditions make safe.
+ */
+async function deleteOld(sendDelete: () => Promise<unknown>): Promise<{ error: unknown } | undefined> {
+  let doubt: { error: unknown } | undefined;
+  for (let attempts = 0; attempts < DELETE_ATTEMPTS; attempts++) {
+    try {
+      await sendDelete();
+      return undefined;
+    } catch (error) {
+      if (doubt === undefined && isRefusal(error)) throw error;
+      doubt = { error };
+      if (!hasReason(error, "UnknownOutcome", "Timeout")) break;
+    }
+  }
+  return doubt;
+}
 
 /** Whether the old object's dependents must outlive it, and which of them the new one cannot adopt. */
 async function readDependents(
@@ -131,7 +136,8 @@ async function createSuccessor(
       if (current === undefined) throw error;
       if (current.metadata.deletionTimestamp)
         throw new DeploywrightError("Terminating", "The old object is still being deleted");
-      return mayBeCreated ? { object: asWire(current) } : { error };
+      const isOld = current.metadata.uid !== undefined && current.metadata.uid === live?.metadata.uid;
+      return mayBeCreated && !isOld ? { object: asWire(current) } : { error };
     }
   }
 

@@ -4,6 +4,7 @@ import {
   hasReason,
   isObject,
   type KubeObject,
+  redactError,
   type Ref,
   toWire,
 } from "@deploywright/model";
@@ -14,7 +15,7 @@ import type { Subject } from "./subject.js";
 
 /** Sends a create or an update, unless the caller has aborted, and gives the object as stored. */
 export async function send(
-  { client, ref, desired, writing }: Subject,
+  { client, ref, desired, live, writing }: Subject,
   verb: "create" | "update",
   body: KubeObject,
 ): Promise<KubeObject> {
@@ -23,13 +24,14 @@ export async function send(
     const stored = await writeObject(client, verb, body, writing, desired);
     return isObject(stored) ? asWire(stored) : body;
   } catch (error) {
-    throw asLostRace(error, verb, ref);
+    // A policy may quote the values that were to be replaced, too.
+    throw asLostRace(redactError(error, withKind(live, ref)), verb, ref);
   }
 }
 
 /** Asks what the server would make of a write. It is `Unsupported` if the client has no way to ask. */
 export async function dryRun(
-  { client, ref, writing }: Subject,
+  { client, ref, live, writing }: Subject,
   verb: "create" | "update",
   body: KubeObject,
 ): Promise<DryRunResult> {
@@ -39,9 +41,13 @@ export async function dryRun(
   try {
     return await callHost(verb, ref, () => ask(verb, body, writing), body);
   } catch (error) {
-    throw asLostRace(error, verb, ref);
+    throw asLostRace(redactError(error, withKind(live, ref)), verb, ref);
   }
 }
+
+/** A host may leave the kind out of what it returns, and a Secret is known by it. */
+export const withKind = (live: object | undefined, { apiVersion, kind }: Ref): object | undefined =>
+  live && { ...live, apiVersion, kind };
 
 function asLostRace(error: unknown, verb: "create" | "update", ref: Ref): unknown {
   if (verb === "create" || !hasReason(error, "NotFound")) return error;

@@ -45,6 +45,7 @@ export type MemberOptions = Omit<PlanOptions, "fieldManager" | "namespace" | "ow
 export type SetRules = {
   /**
    * An object's wave. Lower waves go first, and stages order each wave. Default 0.
+   * A Namespace goes no later than the first wave that needs it, for an object or for the set's inventory.
    * Deletes go in the opposite order, so it is also asked about each live object that is pruned.
    */
   readonly waveOf?: ((object: KubeObject) => number | undefined) | undefined;
@@ -109,7 +110,10 @@ export function readSet(objects: readonly ObjectInput[], given: PlanAllOptions &
   const all = refuseDuplicates(
     Array.from(objects, (object, index) => readMember(object, index, shared, given, identity)),
   );
-  const enabled = all.filter(({ options }) => options.enabled !== false);
+  const enabled = withNamespacesInTime(
+    all.filter(({ options }) => options.enabled !== false),
+    pruneKinds ? undefined : identity?.namespace,
+  );
   const disabled = all.filter(({ options }) => options.enabled === false);
   const written = enabled.flatMap(({ refusal, storedRef }) =>
     refusal || holdsOtherObjects(storedRef) ? [] : storedRef,
@@ -131,6 +135,19 @@ export function readSet(objects: readonly ObjectInput[], given: PlanAllOptions &
       namespace: (getIn(shared.owner, ["metadata", "namespace"]) as string | undefined) || namespace,
     })),
   };
+}
+
+/** Moves each Namespace up to the first wave that writes into it. Every wave may write the inventory, at `home`. */
+function withNamespacesInTime(members: readonly Member[], home: string | undefined): Member[] {
+  const firstWaves = new Map<string | undefined, number>();
+  for (const { ref, wave } of members) {
+    if (holdsOtherObjects(ref)) continue;
+    for (const name of [ref.namespace, home]) firstWaves.set(name, Math.min(wave, firstWaves.get(name) ?? wave));
+  }
+  return members.map((member) => {
+    const first = kindKey(member.ref) === "/Namespace" ? firstWaves.get(member.ref.name) : undefined;
+    return first !== undefined && first < member.wave ? { ...member, wave: first } : member;
+  });
 }
 
 function checkSetOptions(options: PlanAllOptions & SetRules): void {

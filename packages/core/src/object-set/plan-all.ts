@@ -16,7 +16,7 @@ import { readList } from "../rollout/workload-input.js";
 import { objectKey } from "./set-id.js";
 import { declaredBeside, type Member, type ObjectSet, type PlanAllOptions, readSet, stagesOf } from "./members.js";
 import { type ObjectOutcome, PRUNING_SKIPPED, type SetOutcome, summarizeSet } from "./outcome.js";
-import { judgeForPruning } from "./prune.js";
+import { judgeForPruning, spareForOtherSets } from "./prune.js";
 import { objectAfter, SetSources } from "./sources.js";
 import { inWaves } from "./stages.js";
 
@@ -96,6 +96,8 @@ function planMember(
     return content;
   });
   const live = find(member.ref);
+  const spared = spareForOtherSets(set, member, live);
+  if (spared) return spared.report;
   const planned = unwrap(
     plan(declaredBeside(member, set, live), live, { ...options, sources: [...(options.sources ?? []), ...contents] }),
   );

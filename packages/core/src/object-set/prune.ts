@@ -10,11 +10,11 @@ import {
 } from "@deploywright/model";
 import { deleteTarget } from "../plan/delete.js";
 import { KEEP_MARKERS } from "../plan/keep-markers.js";
-import type { Plan } from "../plan/report.js";
+import type { Plan, Report } from "../plan/report.js";
 import { ACCEPTED_PREFIX, RECORD_PREFIX } from "../record/record.js";
 import { hasMark, managersDeclaring, managersOf, objectKey, type SetIdentity, setLabelsOf } from "./set-id.js";
 import type { Location } from "./inventory.js";
-import { type ObjectSet, optsOutOfPruning, PRUNE_ANNOTATION } from "./members.js";
+import { type Member, type ObjectSet, optsOutOfPruning, PRUNE_ANNOTATION } from "./members.js";
 import { holdsOtherObjects, waveOfObject } from "./stages.js";
 
 /** What pruning does with an object that the set made and no longer declares. */
@@ -53,6 +53,26 @@ export function judgeForPruning(set: ObjectSet, location: Location, live: KubeOb
   if (reason !== undefined) return kept(reason);
   const report = { changes: [], rollout: false, overridden: [], warnings: [] };
   return { ...subject, outcome: "delete", plan: { action: "delete", ...report, target: deleteTarget(ref, live) } };
+}
+
+/**
+ * What takes the place of the delete, if a member with `enabled: false` is also in another set and `force` is not given.
+ * `release` is as in a {@link PruneVerdict}.
+ */
+export function spareForOtherSets(
+  { identity }: ObjectSet,
+  { ref, options }: Member,
+  live: KubeObject | undefined,
+): { report: Report & { action: "none" }; release?: KubeObject } | undefined {
+  if (options.enabled !== false || options.force || identity?.label === undefined) return undefined;
+  if (live === undefined || live.metadata.deletionTimestamp) return undefined;
+  const labels = setLabelsOf(live);
+  const otherSets = labels.filter((label) => label !== identity.label);
+  if (otherSets.length === 0) return undefined;
+  const warnings = [`It is disabled, but is kept: it is also in another set, by the label ${otherSets[0]}`];
+  const report = { action: "none" as const, changes: [], rollout: false, overridden: [], warnings };
+  if (!labels.includes(identity.label)) return { report };
+  return { report, release: released(identity, { ...live, apiVersion: ref.apiVersion, kind: ref.kind }, otherSets) };
 }
 
 function wasMadeBy({ label, owner, fieldManager, exclusive }: SetIdentity, ref: Ref, live: KubeObject): boolean {

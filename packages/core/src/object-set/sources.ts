@@ -34,7 +34,9 @@ export class SetSources {
     const key = objectKey(source);
     if (this.set.members.get(key)?.options.enabled === false) return undefined;
     if (this.applied.has(key)) return this.applied.get(key);
-    const message = `${describeRef(user.ref)}: not applied, because its rollout trigger needs ${describeRef(source)}, which failed. Fix that first.`;
+    const isLater = (this.set.members.get(key)?.wave ?? user.wave) > user.wave;
+    const problem = isLater ? "is in a later wave. Give it the same wave, or an earlier one" : "failed. Fix that first";
+    const message = `${describeRef(user.ref)}: not applied, because its rollout trigger needs ${describeRef(source)}, which ${problem}.`;
     throw new DeploywrightError("MissingSource", message, { field: "rolloutTriggers" });
   }
 

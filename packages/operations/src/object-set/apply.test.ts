@@ -321,3 +321,25 @@ test.each([
     field: Object.keys(options)[0],
   });
 });
+
+describe("an object in an early wave", () => {
+  const early = { waveOf: ({ metadata }: any) => (metadata.name === "early" ? -1 : 0), stopOnError: true };
+  const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata: { name: "early" } };
+
+  test.each([
+    ["to hold it", configMap("early"), {}],
+    ["to hold the inventory", role, { set: "app" }],
+  ])("has the set's Namespace %s", async (_, object, options) => {
+    const objects = [configMap("late"), object, namespaceNamed("shop")];
+    const result = await reconcileAll(createMemoryClient(), objects, { namespace: "shop", ...early, ...options });
+    expect(actions(result)).toEqual(["shop create", "early create", "late create"]);
+  });
+
+  test("is told that its trigger's source comes too late", async () => {
+    const web: any = buildDeployment("early");
+    web.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: "late" } }];
+    const options = { namespace, ...early, rolloutTriggers: "auto" } as const;
+    const { error } = await reconcileAll(createMemoryClient(), [web, configMap("late")], options);
+    expect(error?.message).toContain("later wave");
+  });
+});

@@ -127,6 +127,8 @@ class Apply {
     const known = this.unchanged.get(member);
     // A field that the server once dropped is offered again, which a dry run does not do.
     if (known === undefined || known.error || known.overridden.length > 0) return undefined;
+    // One that is kept for another set has yet to lose our label.
+    if (member.options.enabled === false && known.warnings.length > 0) return undefined;
     this.sources.note(member, known.object);
     return known;
   }

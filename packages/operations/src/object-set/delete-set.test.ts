@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { deleteSet, DeploywrightError, listSets, reconcileAll, refOf } from "deploywright";
+import { deleteSet, DeploywrightError, listSets, planAll, reconcileAll, refOf, unwrap } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { buildDeployment, buildObject } from "deploywright/testing";
 import {
@@ -102,6 +102,22 @@ test.each([
   }
 });
 
+test.each([false, true])(
+  "an object that one set disables is kept for another (stopOnError: %s)",
+  async (stopOnError) => {
+    const client = createMemoryClient();
+    const shared = [configMap("shared")];
+    const disable = (set: string) => reconcileAll(client, shared, { ...pruning, set, stopOnError, enabled: false });
+    for (const set of ["a", "b"]) await reconcileAll(client, shared, { ...pruning, set });
+    const kept = { action: "none", warnings: [expect.stringContaining("another set")] };
+    const live = await client.get(refFor(shared[0]));
+    expect(unwrap(planAll(shared, [live], { ...pruning, set: "a", enabled: false })).results).toMatchObject([kept]);
+    for (let pass = 0; pass < 2; pass++) expect((await disable("a")).results).toMatchObject([kept]);
+    expect(await members(client)).toEqual(["b: shared"]);
+    expect((await disable("b")).results).toMatchObject([{ action: "delete" }]);
+  },
+);
+
 describe("a resource whose finalizer its operator removes", () => {
   async function installed() {
     const host = createMemoryClient();
@@ -133,6 +149,13 @@ describe("a resource whose finalizer its operator removes", () => {
     expect([names(last), await members(host)]).toEqual([["operator delete"], []]);
   });
 
+  test("without wait, is a warning also when the operator leaves a pass later", async () => {
+    const { host } = await installed();
+    expect((await reconcileAll(host, [buildDeployment("operator")], pruning)).warnings).toEqual([]);
+    expect((await reconcileAll(host, [], pruning)).warnings).toEqual([expect.stringMatching(/orders.*wait: true/)]);
+    expect((await reconcileAll(host, [], pruning)).warnings).toEqual([]);
+  });
+
   test("without wait, is a warning, and is remembered until it is gone", async () => {
     const { host, release } = await installed();
     expect((await deleteSet(host, app)).warnings).toEqual([expect.stringMatching(/orders.*wait: true/)]);
@@ -158,7 +181,14 @@ describe("a kind is forgotten only once its objects are shown to be gone", () =>
     },
   };
 
+  const ownGroup = {
+    ...apiService,
+    metadata: { ...apiService.metadata, labels: { "kube-aggregator.kubernetes.io/automanaged": "onstart" } },
+    spec: { ...apiService.spec, service: undefined },
+  };
+
   test.each([
+    ["a kind of the server's own that we do not know", widget("old"), [ownGroup], /^Widget$/],
     ["a built-in kind", service("old"), [], /^Service$/],
     ["a kind whose CRD exists", widget("old"), [definitionOf("Widget")], /^Widget$/],
     ["an aggregated kind", widget("old"), [apiService], /^Widget$/],

@@ -1,4 +1,4 @@
-import { declaredBeside, type Member, objectAfter, type SetSources } from "@deploywright/core";
+import { declaredBeside, type Member, objectAfter, type SetSources, spareForOtherSets } from "@deploywright/core";
 import { hasReason, type KubeObject } from "@deploywright/model";
 import { readObject } from "../port/read.js";
 import { type MaybeReconciled, reconcileOne } from "../reconcile/reconcile.js";
@@ -38,6 +38,7 @@ export async function reconcileMember(
     const outcome = await reconcileOne(view, member.desired, options, {
       hasNewSchema,
       declare: (live) => declaredBeside(member, set, live),
+      spare: (live) => spareForOtherSets(set, member, live),
       onPlan(planned, live) {
         previewed = objectAfter(planned, live);
       },

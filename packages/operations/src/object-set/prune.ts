@@ -66,13 +66,13 @@ export class Pruning {
     const declared = new Set(results.flatMap((result) => (result.error ? [] : (result.object?.metadata.uid ?? []))));
     const found = (await mapLimited(locations, run.concurrency, (location) => this.find(location, declared))).flat();
     const distinct = [...new Map(found.map((each) => [objectKey(each.ref), each])).values()];
-    const isAlone = distinct.filter(({ outcome }) => outcome !== "keep").length === 1;
+    const deletes = distinct.filter(({ outcome }) => outcome === "delete").length;
 
     for (const stage of inWaves(distinct).flat().reverse()) {
       if (this.hasFailed && this.keepsOrder) {
         for (const { query } of stage) this.inUse.add(locationKey(query));
         if (!this.warnings.includes(STOPPED)) this.warnings.push(STOPPED);
-      } else await this.pruneStage(stage, isAlone);
+      } else await this.pruneStage(stage, deletes);
     }
 
     const emptied = locations.filter((location) => !this.inUse.has(locationKey(location)));
@@ -129,8 +129,8 @@ export class Pruning {
     return verdict === undefined ? undefined : { ...verdict, query };
   }
 
-  /** `isAlone`: nothing else is deleted in this pass. */
-  private async pruneStage(stage: readonly Found[], isAlone: boolean): Promise<void> {
+  /** `deletes`: how many objects this pass deletes, in all its stages. */
+  private async pruneStage(stage: readonly Found[], deletes: number): Promise<void> {
     const { run } = this;
     const results = new Map<Ref, ObjectResult>();
     const verdicts = await mapLimited(stage, run.concurrency, async (found) => {
@@ -154,7 +154,8 @@ export class Pruning {
       } else if (run.waits) going.set(ref, query);
       else if (foreignFinalizersOf(live).length > 0) {
         this.inUse.add(locationKey(query));
-        if (verdict.outcome === "delete" && !isAlone && !run.wait) this.warnings.push(finalizerWarning(ref, live));
+        const isAlone = deletes === (verdict.outcome === "delete" ? 1 : 0);
+        if (!isAlone && !run.wait) this.warnings.push(finalizerWarning(ref, live));
       }
     }
 

@@ -76,5 +76,7 @@ async function currentVersionOf(
     { apiVersion: "apiregistration.k8s.io/v1", kind: "APIService", name },
     { signal },
   );
-  return getIn(service, ["spec", "service"]) == null ? undefined : location.apiVersion;
+  // The server registers its own groups "onstart". They may have kinds that are newer than our catalog.
+  const isBuiltIn = getIn(service, ["metadata", "labels", "kube-aggregator.kubernetes.io/automanaged"]) === "onstart";
+  return isBuiltIn || getIn(service, ["spec", "service"]) != null ? location.apiVersion : undefined;
 }

@@ -25,7 +25,7 @@ import { retryOnConflict } from "../port/retry.js";
 import { carryOut, reportOf } from "./carry-out.js";
 import { recall, remember } from "./memory.js";
 import { decideWithServer } from "./quiet.js";
-import { asWire } from "./send.js";
+import { asWire, send } from "./send.js";
 import { assertCanCheck, decideChecked } from "./server-check.js";
 import type { Host, Subject } from "./subject.js";
 
@@ -103,6 +103,8 @@ export function reconcile(
 export type Membership = {
   /** What is declared, given what is live. */
   declare(live: KubeObject | undefined): ObjectInput;
+  /** What takes the place of a delete that the set does not allow, and the update that goes with it. */
+  spare(live: KubeObject | undefined): { report: Report; release?: KubeObject } | undefined;
   onPlan(planned: Plan<KubeObject>, live: KubeObject | undefined): void;
   /** The set has just changed its kind's schema, which may have made room for a field that was dropped. */
   readonly hasNewSchema: boolean;
@@ -144,6 +146,12 @@ export async function reconcileOne(
       options,
       writing,
     };
+    const spared = membership?.spare(live);
+    if (spared) {
+      if (spared.release && !dryRun) await send(subject, "update", spared.release);
+      hooks.onWarnings?.(ref, spared.report.warnings);
+      return spared.report;
+    }
     if (membership?.hasNewSchema) remember(subject, live, { ...recall(subject), offered: undefined });
 
     const decision = await (check ? decideChecked(subject, dryRun === true) : decideWithServer(subject));

@@ -14,6 +14,7 @@ import {
   toWire,
 } from "@deploywright/model";
 import { identify } from "../plan/identity.js";
+import { PRUNE_ANNOTATION } from "../plan/keep-markers.js";
 import { badOption, checkOptions, type PlanOptions } from "../plan/options.js";
 import { templatePathOf } from "../plan/triggers.js";
 import { withOwnDefinitions } from "./definitions.js";
@@ -89,9 +90,6 @@ export type ObjectSet = SetRules & {
   /** Where it declares objects that could be pruned one day. */
   readonly locations: readonly Location[];
 };
-
-/** On an object, or on an owner, `"false"` here turns pruning off. */
-export const PRUNE_ANNOTATION = "deploywright/prune";
 
 export const optsOutOfPruning = (object: unknown): boolean =>
   getIn(object, ["metadata", "annotations", PRUNE_ANNOTATION]) === "false";

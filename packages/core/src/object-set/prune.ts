@@ -9,12 +9,12 @@ import {
   toWire,
 } from "@deploywright/model";
 import { deleteTarget } from "../plan/delete.js";
-import { KEEP_MARKERS } from "../plan/keep-markers.js";
+import { KEEP_MARKERS, PRUNE_ANNOTATION } from "../plan/keep-markers.js";
 import type { Plan, Report } from "../plan/report.js";
 import { ACCEPTED_PREFIX, RECORD_PREFIX } from "../record/record.js";
 import { hasMark, managersDeclaring, managersOf, objectKey, type SetIdentity, setLabelsOf } from "./set-id.js";
 import type { Location } from "./inventory.js";
-import { type Member, type ObjectSet, optsOutOfPruning, PRUNE_ANNOTATION } from "./members.js";
+import { type Member, type ObjectSet, optsOutOfPruning } from "./members.js";
 import { holdsOtherObjects, waveOfObject } from "./stages.js";
 
 /** What pruning does with an object that the set made and no longer declares. */

@@ -1,3 +1,5 @@
+import type { Path } from "@deploywright/model";
+
 /** A label or annotation by which another tool is told never to delete an object. */
 export type KeepMarker = {
   readonly in: "annotations" | "labels";
@@ -19,3 +21,15 @@ export const KEEP_MARKERS: readonly KeepMarker[] = [
   { in: "annotations", key: FLUX_PRUNE, keeps: isDisabled },
   { in: "labels", key: FLUX_PRUNE, keeps: isDisabled },
 ];
+
+/** On an object, or on an owner, `"false"` here turns pruning off. */
+export const PRUNE_ANNOTATION = "deploywright/prune";
+
+/** Where those markers and our own are. Whoever set one, it outlives a recreate. */
+export const KEEP_PATHS: readonly (readonly string[])[] = [
+  ...KEEP_MARKERS.map((marker) => ["metadata", marker.in, marker.key]),
+  ["metadata", "annotations", PRUNE_ANNOTATION],
+];
+
+export const isKeepPath = (path: Path): boolean =>
+  path.length === 3 && KEEP_PATHS.some((steps) => steps.every((step, at) => step === path[at]));

@@ -26,6 +26,7 @@ import { type Decision, type Hints, stubsBlamedFor } from "./decision.js";
 import { deleteTarget } from "./delete.js";
 import { diff } from "./diff.js";
 import { join } from "./intent.js";
+import { KEEP_PATHS } from "./keep-markers.js";
 import { toBody } from "./observe.js";
 import { propose, withPartsOf } from "./propose.js";
 import { recordFor, recordIsStale } from "./recording.js";
@@ -127,7 +128,7 @@ function annotationsToSend({ accepted }: Assessment, comparison: Comparison): St
   return annotations;
 }
 
-/** A new object starts from what is declared, but keeps its owners and the count that an autoscaler chose. */
+/** A new object starts from what is declared, but keeps its owners, its keep markers and the count that an autoscaler chose. */
 function planRecreate(
   { intent, live }: Comparison,
   merged: KubeObject,
@@ -137,6 +138,7 @@ function planRecreate(
   const { kind, ref, finalizers } = intent;
   const content = clone(intent.content);
   carryOver(content, intent.managed, live.parts.content, REPLICAS);
+  for (const path of KEEP_PATHS) carryOver(content, intent.content, merged, path);
   const owners = merged.metadata.ownerReferences ?? [];
   const body = bodyToCreate({ ...intent, content, owners }, hints);
   // What others added is lost too, and a dry run must show that.

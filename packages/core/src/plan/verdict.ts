@@ -12,6 +12,7 @@ import {
 import { describes } from "../record/match.js";
 import { ADOPTED } from "../record/tree.js";
 import type { Claims } from "./claims.js";
+import { isKeepPath } from "./keep-markers.js";
 
 /**
  * - `admission`: what the cluster made of our last write. Writing again would change nothing.
@@ -42,6 +43,8 @@ export type Site =
 export function verdictAt(claims: Claims, path: Path, site: Site): Verdict {
   if (site.is === "declared") return isRewritten(claims, path, site) ? "admission" : "ours";
   if (site.is === "default") return isChosen(claims, path, site.parent) ? "theirs" : "unclaimed";
+  // A recreate carries these over, after which managedFields credits us with them.
+  if (isKeepPath(path) && claims.record.exists && !claims.record.entryAt(path)) return "theirs";
 
   const isTaken = claims.evidence.applied.isTaken(path, site.live, site.schema, site.is === "block");
   if (!isTaken && !mayHoldOurs(claims, path, site)) return authorAt(claims, path);

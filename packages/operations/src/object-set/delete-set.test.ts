@@ -149,6 +149,15 @@ describe("a resource whose finalizer its operator removes", () => {
     expect([names(last), await members(host)]).toEqual([["operator delete"], []]);
   });
 
+  test("without wait, is a warning also when both are disabled", async () => {
+    const { host } = await installed();
+    const objects = [buildDeployment("operator"), widget("orders")];
+    expect((await reconcileAll(host, objects, { ...app, enabled: false })).results).toMatchObject([
+      { warnings: [expect.stringMatching(/orders.*wait: true/)] },
+      { warnings: [] },
+    ]);
+  });
+
   test("without wait, is a warning also when the operator leaves a pass later", async () => {
     const { host } = await installed();
     expect((await reconcileAll(host, [buildDeployment("operator")], pruning)).warnings).toEqual([]);

@@ -1,4 +1,12 @@
-import { declaredBeside, type Member, objectAfter, type SetSources, spareForOtherSets } from "@deploywright/core";
+import {
+  declaredBeside,
+  finalizerWarning,
+  foreignFinalizersOf,
+  type Member,
+  objectAfter,
+  type SetSources,
+  spareForOtherSets,
+} from "@deploywright/core";
 import { hasReason, type KubeObject } from "@deploywright/model";
 import { readObject } from "../port/read.js";
 import { type MaybeReconciled, reconcileOne } from "../reconcile/reconcile.js";
@@ -17,7 +25,7 @@ export type MemberSettings = Pick<SetRun, "dryRun" | "check"> & {
 
 /** Reconciles one member. Its triggers see their sources as they are once the whole set is applied. */
 export async function reconcileMember(
-  { set, signal, logger }: SetRun,
+  { set, signal, logger, wait }: SetRun,
   member: Member,
   { client, sources, dryRun, check, mayBeUnserved, hasNewSchema = false }: MemberSettings,
 ): Promise<MaybeReconciled<KubeObject>> {
@@ -34,6 +42,7 @@ export async function reconcileMember(
   const view = mayBeUnserved || member.options.rolloutTriggers ? viewOf(client, reader) : client;
   const options = { ...sources.optionsOf(member), dryRun, check, signal, logger };
   let previewed: KubeObject | undefined;
+  let warning: string | undefined;
   try {
     const outcome = await reconcileOne(view, member.desired, options, {
       hasNewSchema,
@@ -41,10 +50,12 @@ export async function reconcileMember(
       spare: (live) => spareForOtherSets(set, member, live),
       onPlan(planned, live) {
         previewed = objectAfter(planned, live);
+        const mayHang = planned.action === "delete" && !wait && foreignFinalizersOf(live!).length > 0;
+        warning = mayHang && set.removals.flat().length > 1 ? finalizerWarning(member.ref, live!) : undefined;
       },
     });
     sources.note(member, dryRun ? previewed : outcome.object);
-    return outcome;
+    return warning === undefined ? outcome : { ...outcome, warnings: [...outcome.warnings, warning] };
   } catch (error) {
     throw sources.explain(error, member);
   }

@@ -212,3 +212,30 @@ test.each([
   expect((await uidsOf("Pod")).map((uid) => pods.includes(uid))).toEqual([keepsPods, keepsPods]);
   await cluster.close();
 });
+
+test.each([
+  ["annotations", "helm.sh/resource-policy", "keep"],
+  ["annotations", "deploywright/prune", "false"],
+  ["labels", "kustomize.toolkit.fluxcd.io/prune", "disabled"],
+])("a keep marker that someone added to the %s outlives a recreate: %s", async (place, key, value) => {
+  const { host, old } = await scaledTo40();
+  const metadata = { ...old.metadata, [place]: { ...(old.metadata as any)[place], [key]: value } };
+  await host.update({ ...old, metadata }, { fieldManager: "kubectl-edit" });
+  for (const action of ["recreate", "none"]) {
+    expect(await reconcile(host, web("b"), options)).toMatchObject({
+      action,
+      object: { metadata: { [place]: { [key]: value } } },
+    });
+  }
+});
+
+test("a keep marker that is no longer declared goes, by an update or a recreate", async () => {
+  for (const app of ["a", "b"]) {
+    const host = createMemoryClient();
+    const marked = web("a");
+    marked.metadata.annotations = { "helm.sh/resource-policy": "keep" };
+    await reconcile(host, marked);
+    const { object } = await reconcile(host, web(app), options);
+    expect(Object.keys(object.metadata.annotations!)).not.toContain("helm.sh/resource-policy");
+  }
+});

@@ -189,25 +189,24 @@ describe("discovery", () => {
     await expect(client.get(ref)).rejects.toMatchObject({ reason: "UnknownKind" });
   });
 
-  test.each(["<html>Not Found</html>", "404 page not found"])(
-    "a gateway that answers %s to everything does not uninstall a kind",
-    async (page) => {
-      const { client, server } = await mockKubernetes(echo);
-      const widgets = { apiVersion: "example.com/v1", kind: "Widget" };
-      const served = withDiscovery((_, response) =>
-        reply(response, 200, { resources: [{ name: "widgets", kind: "Widget" }], items: [] }),
-      );
-      const reasonAfter = (failures: number) => {
-        server.handle = (request, response) =>
-          failures-- > 0 ? reply(response, 404, page) : served(request, response);
-        return client.list(widgets).catch(({ reason }) => reason);
-      };
-      await reasonAfter(0);
-      expect([await reasonAfter(Infinity), await reasonAfter(2)]).toEqual(["ServiceUnavailable", "ServiceUnavailable"]);
-      server.handle = withDiscovery((_, response) => reply(response, 404, page));
-      await expect(client.list(widgets)).rejects.toMatchObject({ reason: "UnknownKind" });
-    },
-  );
+  test.each([
+    ["<html>Not Found</html>", "ServiceUnavailable"],
+    ["404 page not found", "UnknownKind"],
+  ])("a gateway that answers %s to everything does not uninstall a kind", async (page, ofThatGroupAlone) => {
+    const { client, server } = await mockKubernetes(echo);
+    const widgets = { apiVersion: "example.com/v1", kind: "Widget" };
+    const served = withDiscovery((_, response) =>
+      reply(response, 200, { resources: [{ name: "widgets", kind: "Widget" }], items: [] }),
+    );
+    const reasonAfter = (failures: number) => {
+      server.handle = (request, response) => (failures-- > 0 ? reply(response, 404, page) : served(request, response));
+      return client.list(widgets).catch(({ reason }) => reason);
+    };
+    await reasonAfter(0);
+    expect([await reasonAfter(Infinity), await reasonAfter(2)]).toEqual(["ServiceUnavailable", "ServiceUnavailable"]);
+    server.handle = withDiscovery((_, response) => reply(response, 404, page));
+    await expect(client.list(widgets)).rejects.toMatchObject({ reason: ofThatGroupAlone });
+  });
 
   test("a throttled discovery is not sent again once its caller's term is over", async () => {
     const { client, server, clock, logger } = await mockKubernetes(echo);
@@ -471,7 +470,7 @@ describe("credentials", () => {
     stop.abort("enough");
     expect(await first).toBe("enough");
     await clock.advance(30_000);
-    const next = client.get(ref);
+    const next = client.get(ref).catch((error: unknown) => error);
     await eventually(() => asked === 4);
     expect(await next).toEqual(object);
   });

@@ -60,14 +60,7 @@ export class Discovery {
 
   private async fetch(apiVersion: string, signal: AbortSignal): Promise<Kinds> {
     const path = groupPath(apiVersion);
-    const read = (version: string): Promise<HttpReply> =>
-      this.connection.read({ method: "GET", path: groupPath(version), subject: version }, signal);
-    let reply = await read(apiVersion);
-    if (this.mayBeGateway(reply, apiVersion)) {
-      // Every API server has the core group. Once that answers, the gateway's bad moment may be over too.
-      readReply(await read("v1"), { verb: "get" });
-      reply = await read(apiVersion);
-    }
+    const reply = await this.readGroup(apiVersion, signal);
     const { resources } = reply.status === 404 ? { resources: [] } : readReply(reply, { verb: "get" });
     if (!Array.isArray(resources) && resources !== null) {
       throw new DeploywrightError("InternalError", `${this.connection.server} lists no resources at ${path}`);
@@ -77,11 +70,18 @@ export class Discovery {
     return kinds;
   }
 
-  /** Whether a 404 needs a second look. Callers take a kind that is not served for one that has no objects. */
-  private mayBeGateway({ status, text }: HttpReply, apiVersion: string): boolean {
-    if (status !== 404 || isStatus(parseJson(text))) return false;
-    const wasInstalled = apiVersion !== "v1" && Boolean(this.known.get(apiVersion)?.size);
-    return wasInstalled || !PLAIN_NOT_FOUND.test(text);
+  /** Throws for a 404 that is a gateway's, since callers take a kind that is not served for one that has no objects. */
+  private async readGroup(apiVersion: string, signal: AbortSignal): Promise<HttpReply> {
+    const read = (version: string): Promise<HttpReply> =>
+      this.connection.read({ method: "GET", path: groupPath(version), subject: version }, signal);
+    const reply = await read(apiVersion);
+    if (reply.status !== 404 || isStatus(parseJson(reply.text))) return reply;
+    const isPlain = PLAIN_NOT_FOUND.test(reply.text);
+    const wasServed = Boolean(this.known.get(apiVersion)?.size);
+    if (isPlain && (!wasServed || apiVersion === "v1")) return reply;
+    // Every API server has the core group. Once that answers, the gateway's bad moment may be over too.
+    readReply(!isPlain && wasServed ? reply : await read("v1"), { verb: "get" });
+    return read(apiVersion);
   }
 }
 

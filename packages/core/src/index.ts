@@ -9,6 +9,7 @@ export * from "./lifecycle/condition.js";
 export * from "./lifecycle/finalizer.js";
 export * from "./lifecycle/status-change.js";
 export * from "./lifecycle/status.js";
+export * from "./object-set/allocations.js";
 export * from "./object-set/definitions.js";
 export * from "./object-set/inventory.js";
 export * from "./object-set/members.js";

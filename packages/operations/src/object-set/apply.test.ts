@@ -343,3 +343,17 @@ describe("an object in an early wave", () => {
     expect(error?.message).toContain("later wave");
   });
 });
+
+test.each([
+  ["node port", (at: number) => ({ type: "NodePort", ports: [{ port: 80, nodePort: 30_000 + at }] })],
+  ["address", (at: number) => ({ clusterIP: `10.96.0.${at}`, ports: [{ port: 80 }] })],
+])("the server check finds two members that ask for one %s", async (what, spec) => {
+  const { client, writes } = observed(createMemoryClient());
+  const objects = [11, 12, 11].map((at, index) => ({ ...service(`s${index}`), spec: spec(at) }));
+  const options = { namespace, check: "server", concurrency: 1 } as const;
+  const preview = await reconcileAll(client, objects, { ...options, dryRun: true });
+  expect(actions(preview)).toEqual(["s0 create", "s1 create", "s2 Invalid"]);
+  expect(preview.error?.message).toContain(`default/s0 asks for the ${what}`);
+  await reconcileAll(client, objects, { ...options, stopOnError: true });
+  expect(writes).toEqual([]);
+});

@@ -1,4 +1,5 @@
 import {
+  Allocations,
   definedKind,
   holdsOtherObjects,
   kindKey,
@@ -25,6 +26,7 @@ export class Preview {
   readonly deferred = new Map<Member, readonly Member[]>();
   private readonly sources: SetSources;
   private readonly prerequisites = new Prerequisites();
+  private readonly allocations = new Allocations();
   private readonly definedKinds = new Map<string | undefined, Member>();
   private readonly written = new Set<Member>();
   private readonly approvals = new Map<Member, { body: ObjectInput; answer: DryRunResult }>();
@@ -80,6 +82,7 @@ export class Preview {
     try {
       if (member.refusal) throw member.refusal;
       const outcome = this.run.check ? await this.checked(member) : await this.unchecked(member);
+      if (this.run.check) this.allocations.claim(member);
       this.prerequisites.note(member, outcome);
       this.definedKinds.set(definedKind(member.desired), member);
       return { ref, index, ...outcome };

@@ -22,6 +22,17 @@ const service: RecreateRules<Service> = {
     return copy;
   },
 
+  allocations(declared) {
+    if (declared.spec == null) return [];
+    const port = (field: string, number: number) => ({ field, what: `the node port ${number}` });
+    const { healthCheckNodePort } = declared.spec;
+    return [
+      ...nodePortsOf(declared).map((number) => port("spec.ports", number)),
+      ...(healthCheckNodePort ? [port("spec.healthCheckNodePort", healthCheckNodePort)] : []),
+      ...addressesOf(declared).map((address) => ({ field: "spec.clusterIP", what: `the address ${address}` })),
+    ];
+  },
+
   quotaUsage: (old) => ({
     "services.nodeports": nodePortsOf(old).length,
     "services.loadbalancers": isLoadBalancer(old.spec) ? 1 : 0,

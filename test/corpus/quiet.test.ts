@@ -5,6 +5,8 @@ import { createCatalog, type KubeObject, reconcile, refOf, unwrap } from "deploy
 import { parseManifests } from "deploywright/yaml";
 import { kubectl } from "../support/cluster.js";
 import { corpusPath, readCorpus } from "../support/corpus.js";
+import { eventually } from "../support/eventually.js";
+import { editAs } from "../support/laws.js";
 import { discard, rest } from "../support/quiet.js";
 import { SERVERS } from "../support/servers.js";
 import { readJsonLines } from "../support/vectors.js";
@@ -55,6 +57,11 @@ async function plant(plane, object, crds): Promise<void> {
   expect((await fetch(`${plane.etcdEndpoint}/v3/kv/put`, { method: "POST", body })).status).toBe(200);
 }
 
+function replaceContent(live, { metadata, ...content }): void {
+  for (const key of Object.keys(live)) if (key !== "metadata") delete live[key];
+  Object.assign(live, content, { metadata: { ...live.metadata, ...metadata } });
+}
+
 const allProjects = readdirSync(corpusPath("custom-resources")).flatMap(
   (file) => /^(.+)\.cases\.jsonl$/.exec(file)?.[1] ?? [],
 );
@@ -91,6 +98,8 @@ describe.each(
               if (ratchet) await plant(plane, old, crdsOf(project));
               else if (isAdopted) await client.create(old ?? object, { fieldManager: "another-tool" });
               else if (old) await reconcile(client, old, options);
+              if (isAdopted && old)
+                await editAs(client, "another-tool", object, (live) => replaceContent(live, object));
               const { requests, reports } = await rest(client, object, options, by);
               expect(reports.filter(({ rollout }) => rollout && !old)).toEqual([]);
               return requests;
@@ -160,7 +169,10 @@ describe.each(Object.entries(SERVERS))("after kubectl, on %s", (server, start) =
       // A large CRD does not fit the annotation of a client-side apply.
       if (crds.length > 0) {
         await apply(crds, "--server-side");
-        await kubectl(plane, ["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+        // kubectl fails on a CRD that has no conditions yet.
+        await eventually(() =>
+          kubectl(plane, ["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]),
+        );
       }
       await apply([...namespaces.map(namespaceOf), ...objects.filter((object) => !crds.includes(object))]);
       const nameOf = (object) => `${object.kind} ${refOf(object).name}`;

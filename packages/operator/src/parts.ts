@@ -1,6 +1,7 @@
 import {
   type Catalog,
   DeploywrightError,
+  OptionChecker,
   dnsLabelProblem,
   extendCatalog,
   isObject,
@@ -44,25 +45,26 @@ export type Parts = {
 const LONGEST_NAME = 54;
 
 export function partsOf(options: OperatorOptions): Parts {
-  const refuse = (field: string, problem: string): never => {
-    throw new DeploywrightError("Invalid", `defineOperator: ${field} ${problem}.`, { field });
-  };
-  if (!isObject(options)) refuse("its argument", "must be an object");
+  const check = new OptionChecker("defineOperator:", "Invalid");
+  if (!isObject(options)) throw check.error("its argument", "must be an object");
   const { name, namespaces } = options;
   if (typeof name !== "string" || dnsLabelProblem(name) || !/^[a-z]/.test(name) || name.length > LONGEST_NAME)
-    refuse("name", `must be at most ${LONGEST_NAME} lower-case letters, digits and dashes, starting with a letter`);
-  if (!Array.isArray(options.controllers)) refuse("controllers", "must be a list");
+    throw check.error(
+      "name",
+      `must be at most ${LONGEST_NAME} lower-case letters, digits and dashes, starting with a letter`,
+    );
+  if (!Array.isArray(options.controllers)) throw check.error("controllers", "must be a list");
   checkNamespaces(namespaces, "defineOperator");
   const definitions = (options.controllers as ControllerDefinition[]).map((each) => defineController(each));
 
   options.kinds?.forEach((query, index) => {
-    if (!query || !detailsOf(query)) refuse(`kinds[${index}]`, "must come from defineKind");
+    if (!query || !detailsOf(query)) throw check.error(`kinds[${index}]`, "must come from defineKind");
   });
   // An optional kind is someone else's to install.
   const ours = definitions.flatMap((each) => [each.for, ...(each.owns ?? []).filter(({ optional }) => !optional)]);
   const kinds = [...new Set([...ours, ...(options.kinds ?? [])].flatMap((query) => detailsOf(query) ?? []))];
   const twice = firstRepeated(kinds.map(({ crd }) => crd.metadata.name));
-  if (twice) refuse("kinds", `has two definitions of ${twice}`);
+  if (twice) throw check.error("kinds", `has two definitions of ${twice}`);
   const others = definitions.flatMap(({ owns = [], watches = [] }) => [...owns, ...watches.map(({ query }) => query)]);
   const known = new Set([...kinds, ...others.flatMap((query) => detailsOf(query) ?? [])]);
   const catalog = unwrap(
@@ -74,11 +76,14 @@ export function partsOf(options: OperatorOptions): Parts {
 
   const controllers = settingsOf(definitions, name, catalog);
   const shared = firstRepeated(controllers.map((controller) => controller.name));
-  if (shared) refuse("controllers", `has two named ${quote(shared)}. Give each a name`);
+  if (shared) throw check.error("controllers", `has two named ${quote(shared)}. Give each a name`);
   for (const { finalizer } of controllers) {
     const problem = labelKeyProblem(finalizer);
     if (problem)
-      refuse("controllers", `has one whose name or finalizer cannot be used: ${quote(finalizer)} ${problem}`);
+      throw check.error(
+        "controllers",
+        `has one whose name or finalizer cannot be used: ${quote(finalizer)} ${problem}`,
+      );
   }
   return { name, controllers, kinds, catalog, namespaces };
 }

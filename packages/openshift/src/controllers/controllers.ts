@@ -39,14 +39,14 @@ export type DeploymentConfigControllerOptions = Pick<ControllerOptions, "clock" 
   readonly taggableNamespaces?: readonly string[];
 };
 
-type Pass = (client: Ports, config: DeploymentConfig, options: DeployerOptions) => Promise<PassResult>;
+type SyncFunction = (client: Ports, config: DeploymentConfig, options: DeployerOptions) => Promise<PassResult>;
 
 // A rollout's timeouts are checked between retries, so those stay frequent.
 const BACKOFF = { maxDelayMs: 30_000 };
 
 function controllerFor(
   name: string,
-  pass: Pass,
+  pass: SyncFunction,
   watches: WatchedKind<DeploymentConfig>[],
   options: DeploymentConfigControllerOptions,
 ): Controller {

@@ -1,6 +1,6 @@
 import type { PlanOptions, StatusInput } from "@deploywright/core";
 import {
-  DeploywrightError,
+  OptionChecker,
   isObject,
   type KubeObject,
   type ObjectInput,
@@ -163,18 +163,17 @@ export function defineController<
   },
 ): NoInfer<ControllerDefinition<Resource>>;
 export function defineController(definition: ControllerDefinition): ControllerDefinition {
-  const refuse = (field: string, problem: string): never => {
-    throw new DeploywrightError("Invalid", `defineController: ${field} ${problem}.`, { field });
-  };
+  const check = new OptionChecker("defineController:", "Invalid");
   const checkQuery = (query: Query | undefined, field: string): void => {
     if (typeof query?.apiVersion !== "string" || typeof query.kind !== "string")
-      refuse(field, "must be a defined kind, or have an apiVersion and a kind");
+      throw check.error(field, "must be a defined kind, or have an apiVersion and a kind");
   };
-  if (!isObject(definition)) refuse("its argument", "must be an object");
+  if (!isObject(definition)) throw check.error("its argument", "must be an object");
   checkQuery(definition.for, "for");
   definition.owns?.forEach((query, index) => checkQuery(query, `owns[${index}]`));
   definition.watches?.forEach((watch, index) => checkQuery(watch?.query, `watches[${index}].query`));
-  if (typeof definition.reconcile !== "function") refuse("reconcile", "must be a function");
-  if (!["function", "undefined"].includes(typeof definition.finalize)) refuse("finalize", "must be a function");
+  if (typeof definition.reconcile !== "function") throw check.error("reconcile", "must be a function");
+  if (!["function", "undefined"].includes(typeof definition.finalize))
+    throw check.error("finalize", "must be a function");
   return definition;
 }

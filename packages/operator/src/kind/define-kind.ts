@@ -1,6 +1,6 @@
 import {
   createCatalog,
-  DeploywrightError,
+  OptionChecker,
   isObject,
   type KubeObject,
   type ObjectMeta,
@@ -86,17 +86,17 @@ export function defineKind(options: AnyKindOptions): KindDefinition {
 }
 
 function checkOptions(options: AnyKindOptions): void {
-  const refuse = (field: string, problem: string): never => {
-    throw new DeploywrightError("Invalid", `defineKind: ${field} ${problem}.`, { field });
-  };
-  if (!isObject(options)) refuse("its argument", "must be an object");
+  const check = new OptionChecker("defineKind:", "Invalid");
+  if (!isObject(options)) throw check.error("its argument", "must be an object");
   for (const field of ["group", "version", "kind"] as const)
-    if (typeof options[field] !== "string" || options[field] === "") refuse(field, "is required, as a string");
+    if (typeof options[field] !== "string" || options[field] === "")
+      throw check.error(field, "is required, as a string");
   for (const field of ["validate", "mutate"] as const)
-    if (options[field] !== undefined && typeof options[field] !== "function") refuse(field, "must be a function");
+    if (options[field] !== undefined && typeof options[field] !== "function")
+      throw check.error(field, "must be a function");
   for (const [name, older] of Object.entries(options.versions ?? {})) {
-    if (name === options.version) refuse(`versions.${name}`, "is the current version");
+    if (name === options.version) throw check.error(`versions.${name}`, "is the current version");
     if (typeof older?.up !== "function" || typeof older.down !== "function")
-      refuse(`versions.${name}`, "needs the functions up and down");
+      throw check.error(`versions.${name}`, "needs the functions up and down");
   }
 }

@@ -1,4 +1,4 @@
-import { clone, DeploywrightError, dnsLabelProblem, type KubeObject } from "@deploywright/model";
+import { clone, OptionChecker, dnsLabelProblem, type KubeObject } from "@deploywright/model";
 import { checkNamespaces, type Parts } from "../parts.js";
 import { webhooksOf } from "../webhooks/paths.js";
 import { deploymentFor } from "./deployment.js";
@@ -51,16 +51,14 @@ export function manifestsOf(
 }
 
 function checkOptions(options: ManifestOptions): void {
-  const refuse = (field: string, problem: string): never => {
-    throw new DeploywrightError("Invalid", `manifests: ${field} ${problem}.`, { field });
-  };
+  const check = new OptionChecker("manifests:", "Invalid");
   for (const field of ["namespace", "image"] as const)
-    if (typeof options?.[field] !== "string" || options[field] === "") refuse(field, "is required");
+    if (typeof options?.[field] !== "string" || options[field] === "") throw check.error(field, "is required");
   const problem = dnsLabelProblem(options.namespace);
-  if (problem) refuse("namespace", problem);
+  if (problem) throw check.error("namespace", problem);
   checkNamespaces(options.namespaces, "manifests");
   const { replicas = 1, webhooks } = options;
-  if (!Number.isInteger(replicas) || replicas < 0) refuse("replicas", "must be a whole number, 0 or more");
+  if (!Number.isInteger(replicas) || replicas < 0) throw check.error("replicas", "must be a whole number, 0 or more");
   if (webhooks && !(webhooks.url?.startsWith("https://") && webhooks.ca))
-    refuse("webhooks", "needs an https url and a ca");
+    throw check.error("webhooks", "needs an https url and a ca");
 }

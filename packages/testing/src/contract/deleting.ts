@@ -63,7 +63,8 @@ export const DELETE_CLAUSES: readonly Clause[] = [
     name: "dependents go with their last owner, and theirs with them",
     needs: ["delete", "garbageCollection"],
     async check(t) {
-      const [owner, other] = [await t.create(t.configMap("owner")), await t.create(t.configMap("other"))];
+      const owner = await t.create(t.configMap("owner"));
+      const other = await t.create(t.configMap("other"));
       const grandchild = await createDependent(t, "grandchild", [await createDependent(t, "child", [owner])]);
       const shared = await createDependent(t, "shared", [owner, other]);
       await t.delete(owner, { propagation: "Background" });

@@ -83,7 +83,8 @@ export const SERVER_CLAUSES: readonly Clause[] = [
     needs: ["serverRules"],
     async check(t) {
       const manifest = t.configMap("", { name: undefined, generateName: `${t.id}-` });
-      const [a, b] = [t.nameOf(await t.create(manifest)), t.nameOf(await t.create(manifest))];
+      const a = t.nameOf(await t.create(manifest));
+      const b = t.nameOf(await t.create(manifest));
       assertThat(a !== b && /^[a-z0-9]{5}$/.test(a), `expected two suffixes of 5 characters, got "${a}" and "${b}"`);
     },
   },

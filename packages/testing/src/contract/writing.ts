@@ -74,7 +74,8 @@ export const WRITE_CLAUSES: readonly Clause[] = [
     name: "create assigns a uid and resourceVersion, and an update moves only the resourceVersion",
     needs: ["versions"],
     async check(t) {
-      const [a, b] = [await t.create(t.configMap("a")), await t.create(t.configMap("b"))];
+      const a = await t.create(t.configMap("a"));
+      const b = await t.create(t.configMap("b"));
       assertThat(a.metadata.uid && a.metadata.uid !== b.metadata.uid, "each object needs a uid of its own");
       const { uid, resourceVersion } = (await t.update(withValue(a, "2"))).metadata;
       assertEqual(uid, a.metadata.uid, "the uid");

@@ -14,7 +14,7 @@ import { failureOf } from "./status.js";
 const BOOKMARK_MS = 60_000;
 const INITIAL_EVENTS_END = { "k8s.io/initial-events-end": "true" };
 
-type Step = IteratorResult<WatchEvent>;
+type NextEvent = IteratorResult<WatchEvent>;
 
 /**
  * Streams until the signal aborts or `timeoutSeconds` is over. A watch that cannot start rejects, and has written
@@ -84,11 +84,11 @@ function bookmark({ target: { apiVersion, kind } }: Watch, resourceVersion: stri
 }
 
 /** Whether the store has nothing to say as of now. It is in memory, so it takes a turn of the event loop at most. */
-function isWaiting(next: Promise<Step>): Promise<boolean> {
+function isWaiting(next: Promise<NextEvent>): Promise<boolean> {
   return Promise.race([next.then(() => false), setImmediate().then(() => setImmediate(true))]);
 }
 
-function within(next: Promise<Step>, ms: number): Promise<Step | undefined> {
+function within(next: Promise<NextEvent>, ms: number): Promise<NextEvent | undefined> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(resolve, Math.max(0, Math.ceil(ms)), undefined);
     void next.then(resolve, reject).finally(() => clearTimeout(timer));

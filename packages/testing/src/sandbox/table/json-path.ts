@@ -1,7 +1,7 @@
 // Kubernetes' JSONPath, for a CRD's columns. Libraries follow RFC 9535, which has no `\.` and no `-` or `/` in a name.
 import { getOwn, isObject } from "@deploywright/model";
 
-type Step = (value: unknown) => unknown[];
+type Segment = (value: unknown) => unknown[];
 
 const STEP =
   /\.(?=\.)|\.((?:\\.|[^.[\\])*)|\[\?\(((?:"[^"]*"|'[^']*'|[^)"'])*)\)\]|\[(?:'([^']*)'|"([^"]*)"|([^\]]*))\]/gy;
@@ -13,10 +13,10 @@ const membersOf = (value: unknown): unknown[] =>
 const withDescendants = (value: unknown): unknown[] => [value, ...membersOf(value).flatMap(withDescendants)];
 
 /** Every value that a path finds. A path that cannot be read finds none. */
-export function compileJsonPath(path: string): Step {
+export function compileJsonPath(path: string): Segment {
   const matches = [...path.matchAll(STEP)];
   if (matches.map(([text]) => text).join("") !== path) return () => [];
-  const steps = matches.map(([, name, filter, single, double, range]): Step => {
+  const steps = matches.map(([, name, filter, single, double, range]): Segment => {
     if (filter !== undefined) return filterStep(filter);
     if (range !== undefined) return rangeStep(range);
     const key = name ?? single ?? double;
@@ -26,12 +26,12 @@ export function compileJsonPath(path: string): Step {
   return (value) => steps.reduce((values, step) => values.flatMap(step), [value]);
 }
 
-function fieldStep(key: string): Step {
+function fieldStep(key: string): Segment {
   return (value) => (isObject(value) && Object.hasOwn(value, key) ? [getOwn(value, key)] : []);
 }
 
 /** `*`, `0`, `-1`, `1:3`, or several of them with commas between. */
-function rangeStep(ranges: string): Step {
+function rangeStep(ranges: string): Segment {
   return (value) =>
     ranges.split(",").flatMap((range) => {
       if (!Array.isArray(value)) return [];
@@ -42,7 +42,7 @@ function rangeStep(ranges: string): Step {
     });
 }
 
-function filterStep(filter: string): Step {
+function filterStep(filter: string): Segment {
   const [, left = filter, operator, right = ""] = COMPARISON.exec(filter) ?? [];
   const readLeft = operand(left.trim());
   const readRight = operand(right.trim());

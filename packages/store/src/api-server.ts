@@ -17,7 +17,7 @@ import {
 } from "@deploywright/operations";
 import type { Backend } from "./backend/backend.js";
 import type { Hooks } from "./context/hooks.js";
-import { createRandom } from "./context/identity.js";
+import { createRandom } from "./context/uids.js";
 import type { Answer, Api, Caller, Request, WatchRequest } from "./context/request.js";
 import type { Served, Store } from "./context/store.js";
 import { isCrd } from "./definitions/crd.js";

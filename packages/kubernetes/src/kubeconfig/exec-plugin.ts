@@ -5,7 +5,7 @@ import { isatty } from "node:tty";
 import { getIn, parseJson } from "@deploywright/model";
 import type { Endpoint } from "./cluster.js";
 import type { Entry } from "./files.js";
-import { headerValue, type Identity, type IdentitySource, keyPairProblem } from "./identity.js";
+import { headerValue, type Identity, type IdentitySource, keyPairProblem } from "./authentication.js";
 import type { Variables } from "./proxy.js";
 import type { Cluster, Refuse, User } from "./shape.js";
 

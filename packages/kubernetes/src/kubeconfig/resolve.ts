@@ -5,7 +5,7 @@ import type { LoadedKubeConfig, LoadKubeConfigOptions } from "../connection/kube
 import { endpointOf } from "./cluster.js";
 import { pluginIdentityOf } from "./exec-plugin.js";
 import { type Entry, type Merged, mergeFiles } from "./files.js";
-import type { Identity, IdentitySource } from "./identity.js";
+import type { Identity, IdentitySource } from "./authentication.js";
 import { podAccount } from "./pod.js";
 import type { Variables } from "./proxy.js";
 import type { Cluster, Context, User } from "./shape.js";

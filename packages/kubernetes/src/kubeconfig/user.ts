@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import { type Entry, pemSource, readNamedFile, rereading } from "./files.js";
-import { headerValue, type Identity, type IdentitySource, keyPairProblem } from "./identity.js";
+import { headerValue, type Identity, type IdentitySource, keyPairProblem } from "./authentication.js";
 import type { User } from "./shape.js";
 
 const NOT_FOR_A_HEADER = "holds a line break or another control character";

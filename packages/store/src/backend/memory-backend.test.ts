@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { createRandom } from "../context/identity.js";
+import { createRandom } from "../context/uids.js";
 import { MemoryBackend } from "./memory-backend.js";
 
 const PREFIX = "objects//Kind/";

@@ -13,7 +13,7 @@ import {
 import type { Clock, Logger } from "@deploywright/operations";
 import type { Backend } from "../backend/backend.js";
 import type { Hooks, User } from "./hooks.js";
-import type { Random } from "./identity.js";
+import type { Random } from "./uids.js";
 
 /** Garbage collection that a write made necessary. It is stored with the write, so that a crash cannot lose it. */
 export type CleanupTask = {

@@ -20,7 +20,7 @@ import {
   queryPrefix,
   TASKS,
 } from "../backend/keys.js";
-import { wasIssued } from "../context/identity.js";
+import { wasIssued } from "../context/uids.js";
 import { type CleanupTask, kindFor, type Store } from "../context/store.js";
 import { CLEANUP, definedKind, defines, isCrd, isInEffect } from "../definitions/crd.js";
 import { trackFields } from "../managed-fields/track.js";

@@ -2,7 +2,7 @@ import { equal, isObject, type KubeObject, type OwnerReference, type Ref, refOf 
 import type { Transaction } from "../backend/backend.js";
 import { decode, encode, isRef } from "../backend/codec.js";
 import { dependentKey, taskKey, uidKey } from "../backend/keys.js";
-import { wasIssued } from "../context/identity.js";
+import { wasIssued } from "../context/uids.js";
 import { type CleanupTask, kindFor, type Store } from "../context/store.js";
 
 export const FOREGROUND = "foregroundDeletion";

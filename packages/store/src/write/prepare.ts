@@ -7,7 +7,7 @@ import {
   type KubeObject,
   serverRulesOf,
 } from "@deploywright/model";
-import { generateName, newUid } from "../context/identity.js";
+import { generateName, newUid } from "../context/uids.js";
 import { refusal } from "../context/store.js";
 import type { Decoded } from "./decode.js";
 import { keep, type Write } from "./write.js";

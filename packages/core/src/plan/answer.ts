@@ -166,9 +166,11 @@ export function tryImmutable(
   const comparison = { intent, live };
   const { proposal, pending, accepted, refusal } = assess(propose(intent, live), comparison);
   if (!refusal) return undefined;
+  // Without a record there is no telling what was sent, so any difference may be a webhook's work on the same input.
+  const isAdopted = live.claims?.record.exists === false;
   const suspects = [
     ...accepted,
-    ...pending.filter((one) => gapsOf(one, comparison).explainAll || wasSent(one.path, comparison)),
+    ...pending.filter((one) => isAdopted || gapsOf(one, comparison).explainAll || wasSent(one.path, comparison)),
   ];
   if (refusalOf(withPartsOf(proposal.object, live.object, suspects, intent), comparison)) return undefined;
   return {

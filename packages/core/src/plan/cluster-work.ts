@@ -47,12 +47,16 @@ export function isServersIfImmutable(difference: Difference, comparison: Compari
   );
 }
 
+/** Tools keep a copy of a Secret's manifest in an annotation. Of that, only its presence counts. */
+const unlessManifest = (annotation: unknown): unknown =>
+  typeof annotation === "string" && /\b(?:data|stringData)"?:/.test(annotation) ? true : annotation;
+
 function digestFor(difference: Difference, comparison: Comparison): string | undefined {
   const { path, before, after } = difference;
   const text = formatPath(path);
-  if (!comparison.intent.kind.confidential || path[0] === "metadata" || !holdsSecretValue(path))
-    return digestOf([text, before, after], ANY);
+  if (!comparison.intent.kind.confidential || !holdsSecretValue(path)) return digestOf([text, before, after], ANY);
   // A digest hides nothing, so none is taken of a Secret's value.
+  if (path[0] === "metadata") return digestOf([text, unlessManifest(before), unlessManifest(after)], ANY);
   return before === undefined && concernsOnlyUnknown(difference, comparison) ? digestOf(text, ANY) : undefined;
 }
 

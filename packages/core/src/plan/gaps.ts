@@ -61,9 +61,38 @@ function gapAt(path: Path, wanted: unknown, parent: Schema): Gap | undefined {
 const knows = (schema: Schema, key: string): boolean =>
   schema.type !== "struct" || schema.open || schema.fields.has(key);
 
+/** Past this many pairs of items, a list is compared only by position. */
+const MOST_PAIRS = 10_000;
+
+/** Where in the live list an item is, given that a webhook may have moved it or put others beside it. */
+function twinOf(wanted: readonly unknown[], index: number, live: readonly unknown[]): number | undefined {
+  let twin = wanted.length === live.length ? index : undefined;
+  if (wanted.length * live.length > MOST_PAIRS) return twin;
+  let best = twin === undefined ? 0 : likeness(wanted[index], live[twin]);
+  for (const [i, candidate] of live.entries()) {
+    const score = likeness(wanted[index], candidate);
+    if (score <= best) continue;
+    twin = i;
+    best = score;
+  }
+  return twin;
+}
+
+/** How many scalar fields two items share, or 0 if they disagree on one. */
+function likeness(wanted: unknown, live: unknown): number {
+  if (!isObject(wanted) || !isObject(live)) return 0;
+  const shared = Object.keys(wanted).filter((key) => typeof wanted[key] !== "object" && Object.hasOwn(live, key));
+  return shared.every((key) => wanted[key] === live[key]) ? shared.length : 0;
+}
+
 function collect(wanted: unknown, live: unknown, schema: Schema, path: Path, gaps: Gap[]): boolean {
-  if (Array.isArray(wanted) && Array.isArray(live) && wanted.length === live.length)
-    return wanted.map((item, i) => collect(item, live[i], itemSchema(schema), [...path, i], gaps)).every(Boolean);
+  if (Array.isArray(wanted) && Array.isArray(live)) {
+    const explained = wanted.map((item, i) => {
+      const at = twinOf(wanted, i, live);
+      return at !== undefined && collect(item, live[at], itemSchema(schema), [...path, i], gaps) && at === i;
+    });
+    return wanted.length === live.length && explained.every(Boolean);
+  }
   if (!isObject(wanted) || !isObject(live)) return equalBySchema(wanted, live, schema);
 
   let explainsAll = Object.keys(live).every(

@@ -8,7 +8,7 @@ import {
 } from "@deploywright/core";
 import { hasReason, type KubeObject } from "@deploywright/model";
 import { deleteIfThere, deleterOf } from "./delete.js";
-import { acceptAnswer, decideWithServer, offerAgain, type Outcome } from "./quiet.js";
+import { acceptAnswer, acceptLate, decideWithServer, offerAgain, type Outcome } from "./quiet.js";
 import { recreate } from "./recreate.js";
 import { send } from "./send.js";
 import { judgeSuccessor, recreateInstead } from "./server-check.js";
@@ -36,7 +36,11 @@ export async function carryOut(
     writing: { signal },
   } = subject;
   const report = reportOf(planned);
-  if (planned.action === "none") return dropped === undefined ? undefined : offerAgain(subject, dropped, report);
+  if (planned.action === "none") {
+    const accepted = await acceptLate(subject, report);
+    if (dropped === undefined) return accepted;
+    return (await offerAgain(accepted ? { ...subject, live: accepted.object } : subject, dropped, report)) ?? accepted;
+  }
 
   signal?.throwIfAborted();
   if (planned.action === "delete") {

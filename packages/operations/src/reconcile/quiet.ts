@@ -11,7 +11,17 @@ import {
   tryImmutable,
   withAcceptance,
 } from "@deploywright/core";
-import { attempt, DeploywrightError, describeRef, isEmpty, isLeft, type KubeObject, unwrap } from "@deploywright/model";
+import {
+  attempt,
+  DeploywrightError,
+  describeRef,
+  isEmpty,
+  isLeft,
+  type KubeObject,
+  type Result,
+  type StringMap,
+  unwrap,
+} from "@deploywright/model";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
 import { recall, remember } from "./memory.js";
@@ -25,15 +35,23 @@ export type Outcome = Report & { object: KubeObject };
 const isRefusal = (error: unknown): boolean =>
   error instanceof DeploywrightError && (!error.retryable || error.reason === "Forbidden");
 
+const looksImmutable = (decision: Result<Decision>): boolean =>
+  isLeft(decision) ? decision.left.reason === "Immutable" : decision.right.plan.action === "recreate";
+
 /** Plans. What looks like an immutable change, but may be a field that the server drops, is first put to the server. */
 export async function decideWithServer(subject: Subject, hints?: Hints): Promise<Decision> {
   const { client, desired, live, options } = subject;
   const memory = recall(subject);
-  const decision = attempt(() => decide(desired, live, options, { ...hints, remembered: memory.annotations }));
-  const looksImmutable = isLeft(decision)
-    ? decision.left.reason === "Immutable"
-    : decision.right.plan.action === "recreate";
-  const trial = looksImmutable && live && client.dryRun ? tryImmutable(subject, live, memory.annotations) : undefined;
+  const decideWith = (remembered: StringMap | undefined): Result<Decision> =>
+    attempt(() => decide(desired, live, options, { ...hints, remembered }));
+  let remembered = memory.annotations;
+  let decision = decideWith(remembered);
+  if (memory.unstored?.text !== undefined && looksImmutable(decision)) {
+    // Where a field can be edited, a failed second write costs one more update. Here it would cost the object.
+    remembered = { ...remembered, [memory.unstored.key]: memory.unstored.text };
+    decision = decideWith(remembered);
+  }
+  const trial = looksImmutable(decision) && live && client.dryRun ? tryImmutable(subject, live, remembered) : undefined;
   if (!trial) return unwrap(decision);
 
   const answer = await tryUpdate(subject, trial.body).catch((error: unknown) => {
@@ -42,7 +60,7 @@ export async function decideWithServer(subject: Subject, hints?: Hints): Promise
   if (!answer) return unwrap(decision);
   const annotations = trial.read(answer);
   remember(subject, live, { ...memory, annotations });
-  return decide(desired, live, options, { ...hints, remembered: annotations });
+  return unwrap(decideWith(annotations));
 }
 
 /**
@@ -65,6 +83,7 @@ export async function acceptAnswer(
 
   let object = answer;
   let mustRemember = acceptance === undefined;
+  let unstored: Review["acceptance"];
   try {
     if (acceptance) {
       object = await storeAcceptance(subject, answer, acceptance);
@@ -72,9 +91,11 @@ export async function acceptAnswer(
     }
   } catch (error) {
     mustRemember = isRefusal(error);
+    if (!mustRemember) unstored = acceptance;
   }
   remember(subject, answer, {
     annotations: mustRemember && !isEmpty(missing) ? missing : undefined,
+    unstored,
     offered: withheld ? recall(subject, answer).offered : dropped,
   });
   const allWarnings = [...new Set([...outcome.warnings, ...warnings])];
@@ -89,6 +110,23 @@ export async function acceptAnswer(
   return withheld && dropped
     ? ((await offerAgain({ ...subject, live: object }, dropped, accepted)) ?? accepted)
     : accepted;
+}
+
+/** Tries a failed second write again, in a pass that has nothing else to send. Its failure is never the caller's. */
+export async function acceptLate(subject: Subject, report: Report): Promise<Outcome | undefined> {
+  const { live } = subject;
+  const { unstored, ...memory } = recall(subject);
+  if (!live || !unstored) return undefined;
+  const { key, text } = unstored;
+  let object: KubeObject | undefined;
+  try {
+    if (live.metadata.annotations?.[key] !== text) object = await storeAcceptance(subject, live, unstored);
+  } catch (error) {
+    if (!isRefusal(error)) return undefined;
+  }
+  const mustRemember = text !== undefined && (object ?? live).metadata?.annotations?.[key] !== text;
+  remember(subject, live, mustRemember ? { ...memory, annotations: { ...memory.annotations, [key]: text } } : memory);
+  return object && { ...report, object };
 }
 
 /** The digests hold for any later version of the object, so a controller's write in between costs only a read. */

@@ -200,7 +200,10 @@ export function testRolloutScenarios(newStage: () => Promise<Stage>, shortTimeou
       strategy: { rollingParams: { pre: execHook("Abort", { command: ["fail"] }) } },
     });
     await app.expectVersions("web-1 Complete 2 web:1", "web-2 Failed 0 web:2");
-    expect((await app.condition("Progressing")).message).toContain("pod web-2-hook-pre failed");
+    // Another controller reports the failure, after the deployer has marked it.
+    await app.stage.until(async () =>
+      expect((await app.condition("Progressing")).message).toContain("pod web-2-hook-pre failed"),
+    );
     expect(app.range).toEqual({ most: 2, fewestReady: 2 });
     app.broken.delete("fail");
     await retryRollout(app.stage.client, app.target);

@@ -18,6 +18,7 @@ const ALL = [
   "check-operator",
   "sandbox",
   "yaml",
+  "apply",
   "import",
   "bundle",
 ];

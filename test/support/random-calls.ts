@@ -1,5 +1,5 @@
 import type { FullClient } from "deploywright";
-import { createRandom } from "../../packages/store/src/context/identity.js";
+import { createRandom } from "../../packages/store/src/context/uids.js";
 
 export const WIDGET_CRD = {
   apiVersion: "apiextensions.k8s.io/v1",

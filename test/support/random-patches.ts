@@ -1,6 +1,6 @@
 // Seeded sequences of patches, applies and dry runs by several managers, on one object.
 import type { ClusterClient, KubeObject, PatchOptions } from "deploywright";
-import { createRandom } from "../../packages/store/src/context/identity.js";
+import { createRandom } from "../../packages/store/src/context/uids.js";
 
 type Pick = <T>(...choices: T[]) => T;
 

@@ -28,7 +28,8 @@ const CONTEXTS: Record<string, Json[]> = {
 
 /** No webhook is ever shown this group's objects. Its optional scalars are all pointers, but for these. */
 const UNSEEN_GROUP = "admissionregistration.k8s.io/";
-const UNSEEN_PLAIN_FIELDS = "apiVersion kind caBundle message messageExpression name namespace observedGeneration policyName".split(" ");
+const UNSEEN_PLAIN_FIELDS =
+  "apiVersion kind caBundle message messageExpression name namespace observedGeneration policyName".split(" ");
 
 /** For each `Type.field` that holds a scalar: whether its zero came back every time. */
 export async function probeZeros(
@@ -50,7 +51,10 @@ export async function probeZeros(
     }
     if (!definitions.has(type)) return ZEROS[type];
     return Object.fromEntries(
-      fieldsOf(type).map(([name, field]) => [name, allZeros(typeOf(field), (context as Json | undefined)?.[name], [...above, type])]),
+      fieldsOf(type).map(([name, field]) => [
+        name,
+        allZeros(typeOf(field), (context as Json | undefined)?.[name], [...above, type]),
+      ]),
     );
   }
 
@@ -69,7 +73,8 @@ export async function probeZeros(
   for (const [type, { required = [] }] of definitions) {
     if (!type.startsWith("admission.")) continue;
     for (const [name, field] of fieldsOf(type))
-      if (typeOf(field) in ZEROS) survives.set(`${type}.${name}`, required.includes(name) || !UNSEEN_PLAIN_FIELDS.includes(name));
+      if (typeOf(field) in ZEROS)
+        survives.set(`${type}.${name}`, required.includes(name) || !UNSEEN_PLAIN_FIELDS.includes(name));
   }
 
   const probed = resources.filter(({ apiVersion, isWritable }) => isWritable && !apiVersion.startsWith(UNSEEN_GROUP));

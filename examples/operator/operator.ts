@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { defineController, defineKind, defineOperator, type ResourceOf } from "deploywright/operator";
-import { z } from "zod";
+import * as z from "zod";
 import type { Buckets } from "./buckets.js";
 
 const engine = z.enum(["16", "17"]);

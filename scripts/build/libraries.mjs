@@ -1,11 +1,12 @@
 // A library that package.json does not ask users to install is bundled: only the parts in use, with its licence.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { modulesIn, rewriteImports } from "./imports.mjs";
 
-const fileOf = (library) => join("dist/esm/vendor", `${library.replace("@", "").replaceAll("/", "-")}.js`);
+const FOLDER = "dist/esm/vendor";
+const fileOf = (library) => join(FOLDER, `${library.replace("@", "").replaceAll("/", "-")}.js`);
 
 /** Each library to bundle, with the names that are imported from it. */
 function librariesInUse({ dependencies, peerDependencies }) {
@@ -45,24 +46,29 @@ function licenceOf(folder) {
 export async function bundleLibraries(manifest) {
   const libraries = librariesInUse(manifest);
   rewriteImports("dist/esm", (name) => (libraries.has(name) ? fileOf(name) : undefined));
-  const folders = new Set();
-  for (const [library, names] of libraries) {
-    const { metafile } = await build({
-      stdin: { contents: `export { ${[...names].join(", ")} } from "${library}";`, resolveDir: "." },
-      outfile: fileOf(library),
-      bundle: true,
-      format: "esm",
-      platform: "node",
-      mainFields: ["module", "main"],
-      target: "es2022",
-      minifyWhitespace: true,
-      minifySyntax: true,
-      metafile: true,
-      tsconfigRaw: {},
-      plugins: [importBuiltins],
-    });
-    for (const input of Object.keys(metafile.inputs)) folders.add(/.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0]);
-  }
+  // One build for all, so that what they have in common is there once.
+  mkdirSync(FOLDER, { recursive: true });
+  for (const [library, names] of libraries)
+    writeFileSync(fileOf(library), `export { ${[...names].join(", ")} } from "${library}";`);
+  const { metafile } = await build({
+    entryPoints: [...libraries.keys()].map(fileOf),
+    outdir: FOLDER,
+    allowOverwrite: true,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    mainFields: ["module", "main"],
+    target: "es2022",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    metafile: true,
+    tsconfigRaw: {},
+    plugins: [importBuiltins],
+  });
+  const folders = new Set(
+    Object.keys(metafile.inputs).map((input) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0]),
+  );
   const licences = [...folders].filter(Boolean).map(licenceOf).sort();
   writeFileSync("dist/THIRD-PARTY-LICENSES.md", ["# Bundled libraries\n", ...licences].join("\n"));
 }

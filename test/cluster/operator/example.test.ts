@@ -106,6 +106,7 @@ beforeAll(async () => {
     entryPoints: [join(ROOT, "examples/operator/main.ts")],
     outfile: bundle,
     bundle: true,
+    minify: true,
     platform: "node",
     logLevel: "error",
   });

@@ -12,7 +12,9 @@ export function folderWith(files: Record<string, string | Uint8Array | object>):
   for (const [name, content] of Object.entries(files)) {
     const data = typeof content === "string" || ArrayBuffer.isView(content) ? content : JSON.stringify(content);
     mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), data as string, { mode: String(data).startsWith("#!") ? 0o700 : 0o600 });
+    writeFileSync(join(folder, name), data as string, {
+      mode: (data as string).toString().startsWith("#!") ? 0o700 : 0o600,
+    });
   }
   return folder;
 }

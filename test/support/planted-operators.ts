@@ -67,10 +67,15 @@ const scenarioOf = (operator: OperatorScenario["operator"]): OperatorScenario =>
 export const example = scenarioOf(({ outside }) => databaseOperator(outside(fakeBuckets)));
 
 type Changes = {
-  bucket?(db: any, buckets: Buckets): Promise<string>;
+  bucket?(this: void, db: any, buckets: Buckets): Promise<string>;
   /** Edits, in place, what the example's reconcile returns. */
-  edit?(result: { children: any[]; status: any; child(kind: string): any }, db: any, context: any): unknown;
-  finalize?(db: any, buckets: Buckets): unknown;
+  edit?(
+    this: void,
+    result: { children: any[]; status: any; child(this: void, kind: string): any },
+    db: any,
+    context: any,
+  ): unknown;
+  finalize?(this: void, db: any, buckets: Buckets): unknown;
 };
 
 export const defined = ({ bucket: bucketOf, edit, finalize }: Changes): OperatorScenario =>

@@ -56,7 +56,7 @@ function decoded(value: unknown, path: readonly string[]): unknown {
   if (Array.isArray(value)) return value.length > 0 ? value.map((item) => decodedItem(item, path)) : undefined;
   if (!isObject(value)) {
     if (isAt(AMOUNTS)) return amountOf(value, false);
-    if (isAt(TIMES)) return Math.floor(Date.parse(String(value)) / 1000) || value;
+    if (isAt(TIMES)) return Math.floor(Date.parse(value as string) / 1000) || value;
     return value || isAt(ZERO_COUNTS) ? value : undefined;
   }
   if (isAt(TEXT_MAPS)) return unlessEmpty(mapValues(value, (text) => text ?? ""));

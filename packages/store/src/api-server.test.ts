@@ -132,7 +132,14 @@ test("the authorizer is asked about each request of a user, and an apply that cr
 describe("a validating hook", () => {
   test("sees the object as it would be stored, only if it is valid, and can warn", async () => {
     const seen: ValidatingRequest[] = [];
-    const { client } = open({ validating: [(request) => void (seen.push(request), request.warn("careful"))] });
+    const { client } = open({
+      validating: [
+        (request) => {
+          seen.push(request);
+          request.warn("careful");
+        },
+      ],
+    });
     await expect(client.create(buildDeployment("web", { replicas: -1 }))).rejects.toMatchObject({ reason: "Invalid" });
     const { object, warnings } = await client.dryRun("create", web);
     expect(warnings).toEqual(["careful"]);

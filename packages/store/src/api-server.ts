@@ -44,7 +44,7 @@ export interface ApiServer extends Api {
   /** The kinds that are served now: those of its catalog, and of the stored CRDs. `kindsIn` lists them. */
   catalog(): Promise<Catalog>;
   /** Ends open watches, and closes the back end. */
-  close(): Promise<void>;
+  close(this: void): Promise<void>;
 }
 
 export function createApiServer(backend: Backend, options: StoreOptions = {}): ApiServer {

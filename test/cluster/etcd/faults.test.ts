@@ -216,7 +216,9 @@ test.each([
   ["has passed it with other writes", 5],
 ])("a watch that resumes on a restored etcd, which %s, throws Expired", async (_, laterWrites) => {
   const [original, restored] = await Promise.all([startEtcd(), startEtcd()]);
-  afterTest(async () => void (await Promise.all([original.stop(), restored.stop()])));
+  afterTest(async () => {
+    await Promise.all([original.stop(), restored.stop()]);
+  });
   const prefix = newPrefix();
   const later = connect({ endpoints: restored.endpoints, prefix });
   for (let i = 0; i < laterWrites; i++) await later.create(configMap(`later-${i}`));

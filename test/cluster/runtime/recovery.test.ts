@@ -221,7 +221,7 @@ test("with a Role in each of two namespaces, it follows an optional kind whose C
     },
   });
   runUntilTestEnds(controller);
-  const { readiness } = createHealthChecks({ controllers: [controller] });
+  const health = createHealthChecks({ controllers: [controller] });
   const schema = { openAPIV3Schema: { type: "object" } };
   const crd = {
     apiVersion: "apiextensions.k8s.io/v1",
@@ -235,10 +235,12 @@ test("with a Role in each of two namespaces, it follows an optional kind whose C
     },
   };
   for (const isLast of [false, true]) {
-    await eventually(() => expect([seen, readiness().ok]).toEqual([{ left: "missing", right: "missing" }, true]));
+    await eventually(() =>
+      expect([seen, health.readiness().ok]).toEqual([{ left: "missing", right: "missing" }, true]),
+    );
     await eventually(() => plane.client.create(crd));
     await eventually(() => plane.client.create({ ...extras, metadata: { namespace: "right", name: "one" } }));
-    await eventually(() => expect([seen, readiness().ok]).toEqual([{ left: 0, right: 1 }, true]));
+    await eventually(() => expect([seen, health.readiness().ok]).toEqual([{ left: 0, right: 1 }, true]));
     if (!isLast) await plane.client.delete({ apiVersion: crd.apiVersion, kind: crd.kind, name: crd.metadata.name });
   }
 }, 300_000);

@@ -64,10 +64,10 @@ const heartbeats = createController<KubeObject & { data: { beat: string } }>({
 
 const lease = { namespace: NAMESPACE, name: "leader", leaseDurationMs: 5000, renewDeadlineMs: 3000 };
 const elector = createLeaderElector({ client, identity, ...lease });
-const { readiness } = createHealthChecks({ controllers: [sites, heartbeats], elector });
+const health = createHealthChecks({ controllers: [sites, heartbeats], elector });
 
 function reportHealth(): void {
-  report({ type: "health", at: Date.now(), leading: elector.status().leading, ready: readiness().ok, beat });
+  report({ type: "health", at: Date.now(), leading: elector.status().leading, ready: health.readiness().ok, beat });
 }
 // After every timer that is due: asking for the status would tell a woken leader of its loss before its retries ran.
 setInterval(() => setImmediate(reportHealth), 100);

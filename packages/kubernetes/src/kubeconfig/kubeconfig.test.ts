@@ -265,7 +265,10 @@ test("a damaged file loads, or is refused by name without a credential", async (
     path.slice(0, -1).reduce((parent, step) => parent[step], copy)[path.at(-1)!] = value;
     return JSON.stringify(copy);
   });
-  const noise = fc.oneof(fc.constantFrom(..."*&!|>\"'{}[]:,#%@\t\n\0"), fc.string({ unit: "binary", maxLength: 3 }));
+  const noise = fc.oneof(
+    fc.constantFrom(..."*&!|>\"'{}[]:,#%@\t\n\0".split("")),
+    fc.string({ unit: "binary", maxLength: 3 }),
+  );
   const withNoise = fc
     .tuple(fc.constantFrom(json, yaml), fc.nat(), fc.nat(3), noise)
     .map(([text, place, cut, added]) => {

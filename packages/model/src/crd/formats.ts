@@ -107,7 +107,7 @@ function isRgbColor(text: string): boolean {
 }
 
 function checksum(digits: string, weigh: (digit: number, index: number) => number): number {
-  return [...digits].reduce((sum, digit, index) => sum + weigh(digit === "X" ? 10 : Number(digit), index), 0);
+  return digits.split("").reduce((sum, digit, index) => sum + weigh(digit === "X" ? 10 : Number(digit), index), 0);
 }
 
 function isIsbn10(text: string): boolean {

@@ -21,7 +21,7 @@ export class Rules {
     if (!rules) {
       const resourceRoot = schema === this.root;
       // A copy of the node would lose its getter.
-      const node = resourceRoot ? { ...schema, properties: schema.properties } : schema;
+      const node = resourceRoot ? Object.assign({}, schema, { properties: schema.properties }) : schema;
       rules = (schema["x-kubernetes-validations"] ?? []).map((rule) => compileRule(node, rule, { resourceRoot }));
       this.compiled.set(schema, rules);
     }

@@ -16,7 +16,10 @@ export class OptionChecker {
   atLeast(least: number, options: Readonly<Record<string, unknown>>): void {
     for (const [field, value] of Object.entries(options)) {
       if (value === undefined || (typeof value === "number" && value >= least)) continue;
-      throw this.error(field, `must be a number of at least ${least}, not ${String(value)}.`);
+      throw this.error(
+        field,
+        `must be a number of at least ${least}, not ${typeof value === "number" ? value : JSON.stringify(value)}.`,
+      );
     }
   }
 

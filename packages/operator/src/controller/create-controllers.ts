@@ -18,7 +18,7 @@ export function controllerFor(
   { namespaces, ...host }: OperatorHost,
   onChildren?: PassSettings["onChildren"],
 ): Controller {
-  const { permissions, ownsStatus, finalizer, finalize, owns = [], watches = [], ...options } = settings.definition;
+  const { permissions, ownsStatus, finalizer, owns = [], watches = [], ...options } = settings.definition;
   const watched = <Q extends WatchQuery>(query: Q): Q => {
     const hasNoNamespace = kindIn(catalog, query.apiVersion, query.kind).namespaced === false;
     return namespaces === undefined || query.namespace || query.namespaces || hasNoNamespace

@@ -30,10 +30,7 @@ const pagesOf = ({ spec }) => ({
 let cluster;
 afterEach(() => cluster?.close());
 
-async function start(
-  definition,
-  { objects = [Site.build(where, {})], namespaces = undefined, settles = true, others = [] } = {},
-) {
+async function start(definition, { objects = [Site.build(where, {})], namespaces, settles = true, others = [] } = {}) {
   const operator = defineOperator({
     name: "sites",
     controllers: [defineController({ for: Site, owns: [configMaps, deployments], ...definition }), ...others],
@@ -359,7 +356,7 @@ test("under its own RBAC it runs and recreates a Job, and rolls pods for a Secre
   const granted = operator
     .manifests({ namespace: "default", image: "sites:1" })
     .flatMap(({ rules = [] }) =>
-      rules.flatMap(({ verbs, resources }) => verbs.map((verb) => `${verb} ${resources[0]}`)),
+      rules.flatMap(({ verbs, resources }: any) => verbs.map((verb) => `${verb} ${resources[0]}`)),
     );
   const used = cluster.calls.map(({ verb, kind }) =>
     verb === "updateStatus" ? `update ${kind.toLowerCase()}s/status` : `${verb} ${kind.toLowerCase()}s`,

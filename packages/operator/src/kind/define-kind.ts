@@ -24,29 +24,21 @@ const DETAILS = Symbol("kind");
  * A kind made by {@link defineKind}. It is a Query that carries its type, and it can be spread into a Query, a Ref or an
  * object: `client.list(Database)`, `client.get({ ...Database, namespace, name })`.
  */
-export class KindDefinition<Resource = KubeObject, SpecInput = unknown> {
-  declare readonly apiVersion: string;
-  declare readonly kind: string;
+export interface KindDefinition<Resource = KubeObject, SpecInput = unknown> {
+  readonly apiVersion: string;
+  readonly kind: string;
   /** Never set. It tells the compiler what the kind's objects are. */
-  declare readonly "~object"?: Resource;
+  readonly "~object"?: Resource;
 
   /** The CustomResourceDefinition. An operator's `manifests` adds the address of its conversion webhook. */
-  get crd(): KubeObject {
-    return (detailsOf(this) as KindDetails).crd;
-  }
+  readonly crd: KubeObject;
 
   /**
    * An object of this kind with its defaults, to create, or to hand to a function in a test. Only a server gives it a uid.
    *
    * @example Database.build({ namespace: "shop", name: "orders" }, { backup: true })
    */
-  build(metadata: ObjectMeta, spec: SpecInput): Resource {
-    const { apiVersion, kind } = this;
-    return fillDefaults(
-      toWire({ apiVersion, kind, metadata, spec }),
-      (detailsOf(this) as KindDetails).schema,
-    ) as Resource;
-  }
+  build(this: void, metadata: ObjectMeta, spec: SpecInput): Resource;
 }
 
 /** The type of a defined kind's objects: `ResourceOf<typeof Database>`. */
@@ -81,8 +73,14 @@ export function defineKind(options: AnyKindOptions): KindDefinition {
   const crd = crdOf(options);
   unwrap(createCatalog([crd]));
   const details: KindDetails = { options, crd, schema: crd.spec.versions[0]?.schema.openAPIV3Schema as OpenApiSchema };
-  const query = { apiVersion: `${options.group}/${options.version}`, kind: options.kind, [DETAILS]: () => details };
-  return Object.freeze(Object.assign(new KindDefinition(), query));
+  const query = { apiVersion: `${options.group}/${options.version}`, kind: options.kind };
+  const build: KindDefinition["build"] = (metadata, spec) =>
+    fillDefaults(toWire({ ...query, metadata, spec }), details.schema) as KubeObject;
+  // Not enumerable, so that a spread leaves them behind.
+  const unlisted = { crd: { value: crd }, build: { value: build } };
+  return Object.freeze(
+    Object.defineProperties({ ...query, [DETAILS]: () => details }, unlisted),
+  ) as unknown as KindDefinition;
 }
 
 function checkOptions(options: AnyKindOptions): void {

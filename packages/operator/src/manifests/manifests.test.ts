@@ -14,7 +14,7 @@ const operatorOf = (definition, options = {}) =>
   });
 const grants = (objects) =>
   objects.flatMap(({ metadata, rules = [] }) =>
-    rules.map(({ resources, verbs }) => `${metadata.namespace ?? "*"} ${resources}: ${verbs.join(" ")}`),
+    rules.map(({ resources, verbs }: any) => `${metadata.namespace ?? "*"} ${resources}: ${verbs.join(" ")}`),
   );
 const LEASES = ["system leases: create", "system leases: get update"];
 

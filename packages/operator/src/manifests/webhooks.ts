@@ -13,7 +13,7 @@ export type WebhookAddress = {
 };
 
 /** How the server finds the webhooks, and whom it trusts. */
-export type WebhookRoute = { clientConfig(path: string): object; readonly annotations?: StringMap };
+export type WebhookRoute = { clientConfig(this: void, path: string): object; readonly annotations?: StringMap };
 
 export const webhookName = (operator: string): string => `${operator}-webhooks`;
 

@@ -24,8 +24,8 @@ export type ClientHost = {
   declaredFor(subject: Subject): Reflector[];
   /** Wakes the attempt's object when the source changes. Resolves once that is in place. */
   followSource(source: Ref, attempt: Attempt): Promise<void> | undefined;
-  claimFinalizer(finalizer: string): string | undefined;
-  onWarnings(ref: Ref, warnings: readonly string[]): void;
+  claimFinalizer(this: void, finalizer: string): string | undefined;
+  onWarnings(this: void, ref: Ref, warnings: readonly string[]): void;
 };
 
 /** Who makes a call: one attempt of a running controller. */

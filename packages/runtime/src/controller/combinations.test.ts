@@ -68,7 +68,9 @@ describe.each(caches)("with %s objects in the cache", (_, how) => {
     await start({
       client: { ...client, watch },
       owns: [{ ...PARTS, ...how }],
-      reconcile: async (owner, { client }) => void (await reconcile(client, make(PARTS, "p"), { owner })),
+      reconcile: async (owner, { client }) => {
+        await reconcile(client, make(PARTS, "p"), { owner });
+      },
     });
     await store.delete(PART);
     expire?.();

@@ -89,7 +89,9 @@ describe("a refusal", () => {
     await store.create(make(PARTS, "p", {}, ownedBy(other)));
     const app = await store.create(make(APPS, "a"));
     await start({
-      reconcile: async (owner, { client }) => void (await reconcile(client, make(PARTS, "p"), { owner })),
+      reconcile: async (owner, { client }) => {
+        await reconcile(client, make(PARTS, "p"), { owner });
+      },
     });
     await store.delete(refOf(other));
     await settle(1000);

@@ -140,7 +140,7 @@ export function checkOptions<T>(options: ControllerOptions<T>): string {
   const check = new OptionChecker(`${description}:`);
   if (name.length > 128 || printable(name) !== name)
     throw check.error("name", "is the field manager, so it takes at most 128 printable characters.");
-  check.ofType("function", { reconcile: options.reconcile ?? null, random });
+  check.ofType("function", { reconcile: Reflect.get(options, "reconcile") ?? null, random });
   check.ofType("list", { owns: owns ?? undefined, watches: watches ?? undefined });
   checkWatcher(check, options.client);
   checkQuery(check, "for", options.for);

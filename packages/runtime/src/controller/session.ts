@@ -38,7 +38,7 @@ type SessionEvents = {
   add(key: string, priority?: Priority): void;
   fatal(error: unknown): void;
   /** Closes the session if its term has ended. */
-  checkTerm(): void;
+  checkTerm(this: void): void;
 };
 
 /** The watches of one run of a controller, and the rules by which their changes wake its objects. */

@@ -185,7 +185,7 @@ describe("leader election", () => {
     const seen = {
       pausedMs: 0,
       watching: undefined as AbortSignal | undefined,
-      context: undefined as ReconcileContext | undefined,
+      context: undefined as any,
       signal: undefined as AbortSignal | undefined,
     };
     const controller = createController({

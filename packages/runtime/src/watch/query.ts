@@ -31,7 +31,7 @@ export type WatchQuery<T = KubeObject> = Query & {
    * always stay. Predicates, maps, indexes and an informer's readers see the result. `reconcile` and `context.client`
    * never do, since writing a trimmed object back would lose the rest: they read that kind from the server.
    */
-  transform?(object: T): object;
+  transform?(this: void, object: T): object;
 };
 
 /** What one list and watch are for. Users of equal ones share them. */

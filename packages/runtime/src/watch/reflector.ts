@@ -136,7 +136,7 @@ export class Reflector {
         this.cache.apply(event.type, event.type === "BOOKMARK" ? event.object : this.compact(event.object));
       }
     };
-    this.closeWatch = open.abort;
+    this.closeWatch = () => open.abort();
     try {
       await untilAborted(follow(), signal);
       if (!signal.aborted) this.take({ type: "ended" });

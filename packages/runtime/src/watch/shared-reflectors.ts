@@ -52,11 +52,12 @@ function poolOf(client: Reader): Pool {
   let pool = poolByClient.get(client);
   if (pool !== undefined) return pool;
   // An inherited method is the same for every instance of a class, whichever server it talks to.
-  const candidates = Object.hasOwn(client, "watch") ? (poolsByWatch.get(client.watch) ?? []) : undefined;
+  const watch = Object.getOwnPropertyDescriptor(client, "watch")?.value as Watcher["watch"] | undefined;
+  const candidates = watch && (poolsByWatch.get(watch) ?? []);
   pool = candidates?.find((other) => readsAlike(other.client, client))?.pool;
   if (pool === undefined) {
     pool = new Map();
-    if (candidates !== undefined) poolsByWatch.set(client.watch, [...candidates, { client, pool }]);
+    if (watch && candidates) poolsByWatch.set(watch, [...candidates, { client, pool }]);
   }
   poolByClient.set(client, pool);
   return pool;

@@ -44,7 +44,9 @@ test("failures() shows a reconcile that failed for good, until it succeeds", asy
     client: cluster.client,
     name: "sites",
     for: { apiVersion: site.apiVersion, kind: site.kind },
-    reconcile: async ({ spec }, { client }) => void (await reconcile(client, buildService(spec.service))),
+    reconcile: async ({ spec }, { client }) => {
+      await reconcile(client, buildService(spec.service));
+    },
   });
   cluster.run(controller);
   await cluster.settle();

@@ -1,8 +1,8 @@
 import { getIn, type KubeObject } from "@deploywright/model";
 import { assertEqual, assertRefused, assertThat, type Clause } from "./trial.js";
 
-const managersOf = ({ metadata }: KubeObject, operation: string): unknown[] =>
-  (metadata.managedFields ?? []).filter((entry) => entry.operation === operation).map(({ manager }) => manager);
+const managersOf = ({ metadata }: KubeObject, operation: string): string[] =>
+  (metadata.managedFields ?? []).filter((entry) => entry.operation === operation).map(({ manager = "" }) => manager);
 
 export const PATCH_CLAUSES: readonly Clause[] = [
   {

@@ -28,7 +28,9 @@ const plain = (logic: Logic, more: Partial<OperatorScenario> = {}): OperatorScen
   beforeRun: () => records.clear(),
   operator({ client, outside }) {
     const life = { dns: outside(fake).dns, memory: new Set<string>() };
-    const run = async (site: any, context: ReconcileContext) => void (await logic(site, context, life));
+    const run = async (site: any, context: ReconcileContext) => {
+      await logic(site, context, life);
+    };
     return [createController({ client, name: "sites", for: SITES, owns: [MAPS], reconcile: run })];
   },
   ...more,

@@ -109,7 +109,9 @@ class OperatorCheck {
     const setting = await this.settingAfter(start);
     const moves = (scenario.steps ?? []).map((step, index): Move => ({
       name: `step ${index + 1}`,
-      act: async (client) => void (await step(client)),
+      act: async (client) => {
+        await step(client);
+      },
     }));
     const stepped = moves.length > 0 ? await this.tell({ name: STEPS, objects, moves, faults: "all" }) : undefined;
     if (stepped)

@@ -14,7 +14,7 @@ export type OperatorTestHost = {
    * Wraps your fake of an outside system: a function, or an object with methods at any depth. A call through the
    * wrapper can fail undone (`serverError`), fail though it was done (`lostReply`), or be cut off by a crash.
    */
-  outside<System extends object>(system: System): System;
+  outside<System extends object>(this: void, system: System): System;
 };
 
 /**

@@ -17,7 +17,7 @@ export type Move = {
   /** As it follows "After": `deleting Secret default/db`. */
   readonly name: string;
   /** What someone does to the cluster. If it resolves to false, it could not be done, and the story ends. */
-  act?(client: TestClusterClient): Promise<boolean | void>;
+  act?(this: void, client: TestClusterClient): Promise<boolean | void>;
   /**
    * - `unseen`: the operator's watches miss it, and it lists again.
    * - `restart`: the operator starts again, a little later.

@@ -32,6 +32,16 @@ async function write(file, esm, amend = (code) => code) {
 const loadLate = (code) =>
   code.replace(/= (require\("(?:\.\/vendor\/[^"]+|immer)"\));/g, '= require("./lazy.js")(() => $1);');
 
+/**
+ * esbuild would reach another chunk's function through two getters at every call, which V8 cannot inline. Reading
+ * them once is safe, as chunks have no cycles and no module exports a variable that changes.
+ */
+const bindChunksOnce = (esm) =>
+  esm.replace(
+    /^import (\{[^}]*\}) from ("\.\/chunk-\w+\.js");$/gm,
+    (_, names, chunk) => `const ${names.replaceAll(" as ", ": ")} = require(${chunk});`,
+  );
+
 // esbuild exports getters, which a test could not spy on.
 const PLAIN_EXPORTS = `module.exports = Object.defineProperty({ ...module.exports }, "__esModule", { value: true });\n`;
 const withPlainExports = (code) => code.replace("// Annotate the CommonJS export", `${PLAIN_EXPORTS}$&`);
@@ -53,7 +63,8 @@ export async function writeCommonJs({ exports, bin = {} }) {
   for (const { path, text } of outputFiles) {
     const isEntry = entries.some((file) => basename(file) === basename(path));
     const [shebang] = /^(#!.*\n)?/.exec(text);
-    await write(path, text.slice(shebang.length), (code) => loadLate(isEntry ? withPlainExports(code) : code));
+    const esm = bindChunksOnce(text.slice(shebang.length));
+    await write(path, esm, (code) => loadLate(isEntry ? withPlainExports(code) : code));
     if (!shebang) continue;
     writeFileSync(path, shebang + readFileSync(path, "utf8"));
     chmodSync(path, 0o755);

@@ -66,6 +66,9 @@ export async function bundleLibraries(manifest) {
     tsconfigRaw: {},
     plugins: [importBuiltins],
   });
+  // The shared chunks only define things, and users' bundlers would warn of an import that takes nothing from one.
+  for (const file of modulesIn(FOLDER))
+    writeFileSync(file, readFileSync(file, "utf8").replace(/import"\.\/chunk-\w+\.js";/g, ""));
   const folders = new Set(
     Object.keys(metafile.inputs).map((input) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0]),
   );

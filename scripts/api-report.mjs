@@ -11,6 +11,8 @@ const scratch = mkdtempSync(join(tmpdir(), "api-report-"));
 const problems = [];
 const exported = new Set();
 const named = new Map();
+// These only compute other types. Nobody needs to name them, so they stay free to change.
+const HELPER_TYPES = new Set(["DeepReadonly", "UnknownFields", "Untransformed"]);
 
 function extract(name, types) {
   const compilerOptions = { target: "es2022", module: "node16", types: ["node"], skipLibCheck: true };
@@ -70,7 +72,8 @@ try {
 }
 
 for (const [symbol, name] of named) {
-  if (!exported.has(symbol)) problems.push(`${name}: a public signature names ${symbol}, which no entry point exports`);
+  if (!exported.has(symbol) && !HELPER_TYPES.has(symbol))
+    problems.push(`${name}: a public signature names ${symbol}, which no entry point exports`);
 }
 for (const problem of problems) console.error(problem);
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -12,9 +12,9 @@ const SLOW_MS = 600_000;
 const sampled = (scenario: OperatorScenario, faults: OperatorScenario["faults"] = []): OperatorScenario =>
   process.env.FULL_CHECK ? scenario : { ...scenario, faults };
 
-test("the example passes", () => expect(example).toPassOperatorCheck(), SLOW_MS);
+test("the example passes", () => expect(example).toConverge(), SLOW_MS);
 
-test("so does a plain controller that does the same", () => expect(sampled(plain())).toPassOperatorCheck(), SLOW_MS);
+test("so does a plain controller that does the same", () => expect(sampled(plain())).toConverge(), SLOW_MS);
 
 test(
   "random values, times and uids are no failure",
@@ -26,7 +26,7 @@ test(
         status.host = `${new Date().toISOString()} ${clock.now()}`;
       },
     });
-    await expect(sampled(scenario)).toPassOperatorCheck();
+    await expect(sampled(scenario)).toConverge();
   },
   SLOW_MS,
 );
@@ -51,7 +51,7 @@ test(
       objects: [manifest({ replicas: 1 })],
       steps: [(client) => client.patch(web, { spec: { template: template("web:2") } }, { type: "merge" })],
     };
-    await expect(scenario).toPassOperatorCheck();
+    await expect(scenario).toConverge();
   },
   SLOW_MS,
 );
@@ -61,7 +61,7 @@ test(
   async () => {
     const strategy = { type: "Recreate", recreateParams: { pre: execHook("Abort") } };
     const objects = [manifest({ strategy, triggers: [imageTrigger()] }), stream("web", { latest: "web:2" })];
-    await expect(sampled({ operator, objects }, ["crashBefore"])).toPassOperatorCheck();
+    await expect(sampled({ operator, objects }, ["crashBefore"])).toConverge();
   },
   SLOW_MS,
 );
@@ -70,7 +70,7 @@ test(
   "after a crash, they report a rollout that is stuck in its hook as they would have",
   async () => {
     const objects = [manifest({ replicas: 1, strategy: { rollingParams: { pre: execHook("Abort") } } })];
-    await expect(sampled({ operator, objects, pods: () => "stall" }, ["crashBefore"])).toPassOperatorCheck();
+    await expect(sampled({ operator, objects, pods: () => "stall" }, ["crashBefore"])).toConverge();
   },
   SLOW_MS,
 );

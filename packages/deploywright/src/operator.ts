@@ -6,7 +6,6 @@ export type {
   ChildOptions,
   ControllerDefinition,
   CustomResource,
-  DeepReadonly,
   DesiredState,
   KindColumn,
   KindDefinition,
@@ -26,7 +25,5 @@ export type {
   ServerOptions,
   StandardJsonSchema,
   StatusOf,
-  UnknownFields,
-  Untransformed,
   WebhookAddress,
 } from "@deploywright/operator";

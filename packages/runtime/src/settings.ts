@@ -29,3 +29,8 @@ export async function withTimeout<T>(
     limit.release();
   }
 }
+
+/** What jitters the waits. The test kit's client brings its own, so that runs repeat. */
+export function randomFor(client: object): () => number {
+  return (client as { random?: () => number }).random ?? Math.random;
+}

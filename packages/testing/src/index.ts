@@ -27,7 +27,7 @@ export {
   type BuiltWorkload,
 } from "./builders/builders.js";
 export { clientContract, type ContractCase, type ContractOptions } from "./contract/contract.js";
-export type { ContractFeature, ContractPort, OptInContractPort } from "./contract/trial.js";
+export type { ContractFeature, ContractPort } from "./contract/trial.js";
 export type { Call, CallFault, CallVerb, Fault } from "./calls/call.js";
 export type { TestClient, TestClusterClient } from "./calls/test-client.js";
 export type { TestClusterOptions } from "./cluster/engine.js";
@@ -49,4 +49,4 @@ export { checkOperator } from "./operator/check-operator.js";
 export type { OperatorScenario, OperatorTestHost } from "./operator/scenario.js";
 export { formatConvergence } from "./convergence/trace.js";
 export type { Sandbox } from "./sandbox/sandbox.js";
-export { type DeploywrightMatchers, type MatcherResult, matchers, type OperatorMatchers } from "./matchers/matchers.js";
+export { type DeploywrightMatchers, type MatcherResult, matchers } from "./matchers/matchers.js";

@@ -42,20 +42,10 @@ export type PlanAllOptions = PlanOptions & {
 /** The options that may differ between the objects of a set. */
 export type MemberOptions = Omit<PlanOptions, "fieldManager" | "namespace" | "owner">;
 
-/** What `reconcileAll` decides by, beyond the options of `planAll`. */
+/** What `reconcileAll` decides by, beyond the options of `planAll`. `ReconcileAllOptions` says what each means. */
 export type SetRules = {
-  /**
-   * An object's wave. Lower waves go first, and stages order each wave. Default 0.
-   * A Namespace goes no later than the first wave that needs it, for an object or for the set's inventory.
-   * Deletes go in the opposite order, so it is also asked about each live object that is pruned.
-   */
   readonly waveOf?: ((object: KubeObject) => number | undefined) | undefined;
-  /** Spares an object that has left the set from pruning, with a warning. */
   readonly keep?: ((live: KubeObject) => boolean) | undefined;
-  /**
-   * The kinds that an `owner` may have, in place of an inventory: no ConfigMap is kept, and an object of another kind
-   * is refused. Each is looked for in the owner's namespace; for a cluster-scoped owner, in the query's, or in all.
-   */
   readonly pruneKinds?: readonly Query[] | undefined;
 };
 

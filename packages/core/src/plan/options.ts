@@ -35,7 +35,7 @@ export type RolloutTrigger =
   | { readonly name: string; readonly configMapName: string; readonly secretName?: undefined };
 
 /** A tool that an object can be taken over from. */
-export type Tool = "kubectl" | "helm";
+export type Tool = NonNullable<PlanOptions["takeOver"]>[number];
 
 /** Options of `plan`. */
 export type PlanOptions = {
@@ -87,7 +87,7 @@ export type PlanOptions = {
    * Argo CD and Flux. The update also moves the tools' managedFields into our entry, so later plans need no option.
    * Without managedFields, only kubectl's last-applied annotation can tell what was applied.
    */
-  readonly takeOver?: readonly Tool[] | undefined;
+  readonly takeOver?: readonly ("kubectl" | "helm")[] | undefined;
   /**
    * `false`: an existing object without our record, managedFields entry or owner is `NotOwned`. Default `true`, which
    * warns if the object gains an owner, or if managedFields shows that someone else made it.

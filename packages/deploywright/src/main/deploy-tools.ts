@@ -33,7 +33,6 @@ export {
   type RolloutStatus,
   type SetOutcome,
   type SetPlan,
-  type SetRules,
   summarizeDeployment,
   type WorkloadEdit,
 } from "@deploywright/core";
@@ -66,7 +65,6 @@ export {
   type WaitForReadyOptions,
   waitForRollout,
   type WaitOptions,
-  type WaitTiming,
   type WorkloadTarget,
 } from "@deploywright/operations";
 export { undoRollout } from "@deploywright/openshift";

@@ -26,7 +26,6 @@ export {
   type PlanOptions,
   type Report,
   type RolloutTrigger,
-  type Tool,
   triggerSourceRefs,
 } from "@deploywright/core";
 export {

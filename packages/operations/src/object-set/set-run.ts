@@ -1,5 +1,5 @@
-import { badOption, type ObjectOutcome, type ObjectSet, type PlanAllOptions, type SetRules } from "@deploywright/core";
-import type { KubeObject, Ref } from "@deploywright/model";
+import { badOption, type ObjectOutcome, type ObjectSet, type PlanAllOptions } from "@deploywright/core";
+import type { KubeObject, Query, Ref } from "@deploywright/model";
 import type { Watcher } from "../port/ports.js";
 import type { ReadinessListener } from "../readiness/progress.js";
 import type { MaybeReconciled, ReconcileOptions } from "../reconcile/reconcile.js";
@@ -13,8 +13,20 @@ export type ObjectResult = ObjectOutcome<MaybeReconciled<KubeObject>>;
 
 /** Options of `reconcileAll`. Those of `reconcile` apply to every object. */
 export type ReconcileAllOptions = PlanAllOptions &
-  SetRules &
   ReconcileOptions & {
+    /**
+     * An object's wave. Lower waves go first, and stages order each wave. Default 0.
+     * A Namespace goes no later than the first wave that needs it, for an object or for the set's inventory.
+     * Deletes go in the opposite order, so it is also asked about each live object that is pruned.
+     */
+    readonly waveOf?: ((object: KubeObject) => number | undefined) | undefined;
+    /** Spares an object that has left the set from pruning, with a warning. */
+    readonly keep?: ((live: KubeObject) => boolean) | undefined;
+    /**
+     * The kinds that an `owner` may have, in place of an inventory: no ConfigMap is kept, and an object of another kind
+     * is refused. Each is looked for in the owner's namespace; for a cluster-scoped owner, in the query's, or in all.
+     */
+    readonly pruneKinds?: readonly Query[] | undefined;
     /**
      * Check every object first, and write nothing if one fails. No stage starts after a failed one.
      * The objects that are held back fail with the reason `Skipped`. Default `false`.

@@ -18,11 +18,11 @@ import { assertTarget } from "../port/target.js";
 import { assertStillThere, expectationOf, whyStatusIsOld } from "../rollout/wait.js";
 import { linkSignals, untilAborted } from "../time/abort.js";
 import { clockOf } from "../time/clock.js";
-import { follow, type Followed, type Timing, type WaitTiming } from "../wait/follow.js";
+import { follow, type Followed, type Timing, type WaitOptions } from "../wait/follow.js";
 import { progressReporter, type ReadinessListener } from "./progress.js";
 
 /** Options of {@link waitForReady}. */
-export type WaitForReadyOptions = WaitTiming & {
+export type WaitForReadyOptions = Omit<WaitOptions, "onProgress"> & {
   /** For an object that states none. */
   namespace?: string;
   onProgress?: ReadinessListener;

@@ -11,14 +11,8 @@ import {
 } from "@deploywright/model";
 import type { Client, Watcher } from "../port/ports.js";
 import { readObject } from "../port/read.js";
-import { follow, type Followed, type WaitTiming } from "../wait/follow.js";
+import { follow, type Followed, type WaitOptions } from "../wait/follow.js";
 import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
-
-/** Options of {@link waitForRollout}. */
-export type WaitOptions = WaitTiming & {
-  /** Called with the first status, and with each that differs from the one before. */
-  onProgress?: (status: RolloutStatus) => void;
-};
 
 type Reader = Pick<Client, "get">;
 

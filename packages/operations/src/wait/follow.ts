@@ -1,3 +1,4 @@
+import type { RolloutStatus } from "@deploywright/core";
 import { DeploywrightError, describeRef, type KubeObject, type Ref } from "@deploywright/model";
 import { mapLimited } from "../port/pool.js";
 import type { Watcher } from "../port/ports.js";
@@ -5,8 +6,10 @@ import { linkSignals, onAbort } from "../time/abort.js";
 import { type Clock, clockOf } from "../time/clock.js";
 import { Changes } from "./changes.js";
 
-/** What every wait takes. */
-export type WaitTiming = {
+/** Options of `waitForRollout`. All but `onProgress` are those of every wait. */
+export type WaitOptions = {
+  /** Called with the first status, and with each that differs from the one before. */
+  onProgress?: (status: RolloutStatus) => void;
   /** Default: no limit. With 0 it looks once. */
   timeoutMs?: number;
   /** The longest time between two reads. Default 1 s, or 15 s while a watch reports changes. */
@@ -17,7 +20,7 @@ export type WaitTiming = {
 };
 
 /** `since` is when the time of `timeoutMs` began, if before this wait. */
-export type Timing = WaitTiming & { since?: number };
+export type Timing = Omit<WaitOptions, "onProgress"> & { since?: number };
 
 /** One object that is waited for. */
 export type Followed = {
@@ -35,7 +38,7 @@ export type Failure<T> = { readonly subject: T; readonly error: unknown };
 const LAST_LOOK_MS = 5000;
 const READS_AT_ONCE = 8;
 
-function checkTiming({ timeoutMs = Infinity, pollIntervalMs = Infinity }: WaitTiming): void {
+function checkTiming({ timeoutMs = Infinity, pollIntervalMs = Infinity }: Timing): void {
   if (typeof timeoutMs === "number" && timeoutMs >= 0 && pollIntervalMs > 0) return;
   throw new DeploywrightError("BadRequest", "timeoutMs must be 0 or more, and pollIntervalMs more than 0");
 }

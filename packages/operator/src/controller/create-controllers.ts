@@ -5,7 +5,7 @@ import { type PassSettings, runPass } from "./pass.js";
 import type { ControllerSettings } from "./settings.js";
 
 /** Where an operator's controllers run. */
-export type OperatorHost = Pick<ControllerOptions, "logger" | "metrics" | "clock" | "random" | "onError"> & {
+export type OperatorHost = Pick<ControllerOptions, "logger" | "metrics" | "clock" | "onError"> & {
   readonly client: Ports;
   /** The only namespaces to watch. Default: those of the definition, else all. */
   readonly namespaces?: readonly string[] | undefined;

@@ -55,7 +55,7 @@ export type StatusOf<Resource> = Resource extends { readonly "~status"?: infer S
  * The fields of `Given` that `Allowed` lacks, ten levels deep, as a type may be recursive. The compiler misses them in
  * what a function returns.
  */
-export type UnknownFields<Allowed, Given, Above extends unknown[] = []> = unknown extends Allowed | Given
+type UnknownFields<Allowed, Given, Above extends unknown[] = []> = unknown extends Allowed | Given
   ? never
   : Above["length"] extends 10
     ? never

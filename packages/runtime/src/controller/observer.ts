@@ -12,7 +12,7 @@ export type ReconcileReport = {
 /** What the test kit's client offers beside the ports, so that it can follow controllers that others have made. */
 export type ControllerObserver = {
   onReconciled?(report: ReconcileReport): void;
-  /** The default of a controller's `random`. */
+  /** Jitters the waits, in place of `Math.random`. */
   readonly random?: () => number;
 };
 

@@ -112,8 +112,6 @@ export type ControllerOptions<T = KubeObject> = RetryOptions & {
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;
-  /** Jitters the waits of its watches, with numbers from 0 up to 1. Default: `Math.random`. */
-  readonly random?: () => number;
 };
 
 /** A controller at one moment. */
@@ -134,13 +132,13 @@ export type ControllerStatus = QueueCounts & {
 
 /** Throws for options that cannot work, and returns the controller's name for messages. */
 export function checkOptions<T>(options: ControllerOptions<T>): string {
-  const { name, owns, watches, resyncMs, timeoutMs, random, catalog } = options;
+  const { name, owns, watches, resyncMs, timeoutMs, catalog } = options;
   new OptionChecker("Controller:").texts({ name });
   const description = `Controller ${printable(name)}`;
   const check = new OptionChecker(`${description}:`);
   if (name.length > 128 || printable(name) !== name)
     throw check.error("name", "is the field manager, so it takes at most 128 printable characters.");
-  check.ofType("function", { reconcile: Reflect.get(options, "reconcile") ?? null, random });
+  check.ofType("function", { reconcile: Reflect.get(options, "reconcile") ?? null });
   check.ofType("list", { owns: owns ?? undefined, watches: watches ?? undefined });
   checkWatcher(check, options.client);
   checkQuery(check, "for", options.for);

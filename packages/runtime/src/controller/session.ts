@@ -15,6 +15,7 @@ import { keyOf, type ObjectKey } from "../cache/key.js";
 import { isSelective } from "../cache/object-cache.js";
 import type { CacheChange } from "../cache/store.js";
 import type { Priority } from "../queue/line.js";
+import { randomFor } from "../settings.js";
 import { covers, describeQuery, isSameKind, type WatchQuery } from "../watch/query.js";
 import type { Reflector, ReflectorListener, WatchFailure, WatchHost } from "../watch/reflector.js";
 import { subscribe } from "../watch/shared-reflectors.js";
@@ -24,7 +25,6 @@ import type { Attempt } from "./attempt.js";
 import type { ClientHost, Subject } from "./caller.js";
 import { FieldManagers } from "./field-managers.js";
 import { Mapper } from "./mapper.js";
-import { observerOf } from "./observer.js";
 import type { ControllerOptions, WatchedKind } from "./options.js";
 import { OwnWrites } from "./own-writes.js";
 import type { Reporter } from "./reporter.js";
@@ -72,7 +72,7 @@ export class Session<T> implements ClientHost {
     this.client = options.client;
     this.catalog = options.catalog;
     this.managers = new FieldManagers(options.name, options.for);
-    const random = options.random ?? observerOf(options.client).random ?? Math.random;
+    const random = randomFor(options.client);
     this.watchHost = { client: options.client, clock, random };
     this.view = new IndexedView(options.indexes, (error, index, object) =>
       reporter.callbackFailed(error, `Index ${index}`, object),

@@ -121,10 +121,10 @@ describe("an informer", () => {
     expect(server.calls).toEqual(["list 0", "watch 10"]);
   });
 
-  test("waits by the randomness that it is given", async () => {
+  test("waits by the randomness that its client offers", async () => {
     const server = scriptedServer([]);
     server.failList = new Error("refused");
-    start(server, { random: () => 0 });
+    start(Object.assign(server, { random: () => 0 }));
     await server.clock.advance(1000);
     expect(server.times).toEqual([0, 100, 300, 700]);
   });

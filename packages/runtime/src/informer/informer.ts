@@ -3,7 +3,7 @@ import { type Clock, type Lister, type Logger, onAbort, type Watcher } from "@de
 import { type CacheReader, IndexedView, type Indexers } from "../cache/indexes.js";
 import type { CacheChange } from "../cache/store.js";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
-import { alreadyRunning, clockFor } from "../settings.js";
+import { alreadyRunning, clockFor, randomFor } from "../settings.js";
 import {
   checkQuery,
   checkWatcher,
@@ -24,8 +24,6 @@ export type InformerOptions<T = KubeObject> = {
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;
-  /** Jitters the waits between tries, with numbers from 0 up to 1. Default: `Math.random`. */
-  readonly random?: () => number;
 };
 
 /** A local copy of the objects of one query, which follows the server through any disconnect. */
@@ -52,11 +50,12 @@ export interface Informer<T = KubeObject> extends CacheReader<T> {
  * await pods.run(signal);
  */
 export function createInformer<T extends ObjectInput = KubeObject>(options: InformerOptions<T>): Informer<T> {
-  const { client, random = Math.random } = options;
+  const { client } = options;
   const query = options.query as WatchQuery;
   const check = new OptionChecker("Informer:");
   checkWatcher(check, client);
   checkQuery(check, "query", query);
+  const random = randomFor(client);
   const logger = scopedLogger(options.logger, { informer: describeQuery(query) });
   const handlers = new Set<(change: CacheChange) => void>();
   const waiting = new Set<{ resolve(): void; reject(error: unknown): void }>();

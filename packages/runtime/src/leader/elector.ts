@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { DeploywrightError, describeRef, hasReason, OptionChecker } from "@deploywright/model";
 import { type Client, type Clock, type Logger, sleep, isAbort, onAbort } from "@deploywright/operations";
 import { messageOf, scopedLogger } from "../monitoring/log.js";
-import { alreadyRunning, clockFor } from "../settings.js";
+import { alreadyRunning, clockFor, randomFor } from "../settings.js";
 import { LeaseLock } from "./lease-lock.js";
 import { type LeaderTerm, Term } from "./term.js";
 
@@ -24,8 +24,6 @@ export type LeaderElectorOptions = {
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;
-  /** Jitters the time between tries, with numbers from 0 up to 1. Default: `Math.random`. */
-  readonly random?: () => number;
 };
 
 /** An election at one moment. */
@@ -91,7 +89,7 @@ class Election {
   constructor(options: LeaderElectorOptions) {
     const { client, namespace, name, identity = `${hostname()}_${randomUUID()}` } = options;
     new OptionChecker(`${USER}:`).texts({ namespace, name, identity });
-    this.random = options.random ?? Math.random;
+    this.random = randomFor(options.client);
     const ref = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", namespace, name };
     const { leaseDurationMs, renewDeadlineMs } = (this.timing = timingOf(options));
     const clock = (this.clock = clockFor(options));

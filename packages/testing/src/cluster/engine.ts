@@ -31,8 +31,8 @@ export type TestClusterOptions = {
   readonly maxWrites?: number;
   /** The real time for which the code under test may wait for something outside the cluster. Default 10 s. */
   readonly timeoutMs?: number;
-  /** Where the clock starts, in milliseconds. Default: 2030, so that runs repeat. Give `Date.now()` for a client that reads ages. */
-  readonly startTime?: number;
+  /** Where the clock starts. Default: 2030, so that runs repeat. Give `Date.now()` for a client that reads ages. */
+  readonly startTime?: Date | number;
 };
 
 const POLL_MS = 5;
@@ -68,7 +68,7 @@ export class Engine {
   constructor(options: TestClusterOptions) {
     const { pods, workloads = true, maxWrites = 500, timeoutMs = 10_000, startTime } = options;
     new OptionChecker().atLeast(1, { maxWrites, timeoutMs });
-    new OptionChecker().atLeast(0, { startTime: startTime ?? 0 });
+    new OptionChecker().atLeast(0, { startTime: startTime instanceof Date ? startTime.getTime() : startTime });
     this.clock = createTestClock(startTime);
     this.store = new TestStore(this.clock, options);
     this.traffic = new Traffic(maxWrites);

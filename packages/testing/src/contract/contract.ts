@@ -23,7 +23,7 @@ const CLEAN_UP_MS = 10_000;
 /** Options of {@link clientContract}. */
 export type ContractOptions = {
   /** The ports that the host has besides get, create and update. Default: all but `patch` and `dryRun`. */
-  readonly ports?: readonly (ContractPort | OptInContractPort)[];
+  readonly ports?: readonly (ContractPort | "patch" | "dryRun")[];
   /** What the host lacks. Cases that need any of it are left out. */
   readonly without?: readonly ContractFeature[];
   /** A namespace that exists. Default `"default"`. */

@@ -15,25 +15,19 @@ export interface DeploywrightMatchers<R = unknown> {
   toPlanNoChange(live: ObjectInput | null | undefined, options?: PlanOptions): R;
   /** The desired object plans an update of `live` that changes its pod template. */
   toPlanRollout(live: ObjectInput | null | undefined, options?: PlanOptions): R;
-  /** The scenario has no failure under `checkConvergence`. Await it. */
+  /** The scenario has no failure under `checkConvergence`, or under `checkOperator` if it has an `operator`. Await it. */
   toConverge(): Promise<void>;
-}
-
-/** The method that {@link matchers} adds for operators. */
-export interface OperatorMatchers {
-  /** The scenario has no failure under `checkOperator`. Await it. `toConverge` does the same for such a scenario. */
-  toPassOperatorCheck(): Promise<void>;
 }
 
 declare global {
   namespace jest {
-    interface Matchers<R> extends DeploywrightMatchers<R>, OperatorMatchers {}
+    interface Matchers<R> extends DeploywrightMatchers<R> {}
   }
 }
 
 // @ts-ignore Only a project that uses @jest/globals has this module, and others are not affected.
 declare module "expect" {
-  interface Matchers<R extends void | Promise<void>, T = unknown> extends DeploywrightMatchers<R>, OperatorMatchers {}
+  interface Matchers<R extends void | Promise<void>, T = unknown> extends DeploywrightMatchers<R> {}
 }
 
 /** A plan that fails is thrown, so that `.not` cannot pass on it. */
@@ -62,15 +56,12 @@ export const matchers: {
   toPlanNoChange(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
   toPlanRollout(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
   toConverge(scenario: unknown): Promise<MatcherResult>;
-  toPassOperatorCheck(scenario: unknown): Promise<MatcherResult>;
 } = {
   toPlanNoChange: planMatcher("no change", ({ action }) => action === "none"),
   toPlanRollout: planMatcher("a rollout", ({ rollout }) => rollout),
   async toConverge(scenario) {
-    if (getIn(scenario, ["operator"]) && !getIn(scenario, ["reconcile"])) return matchers.toPassOperatorCheck(scenario);
+    if (getIn(scenario, ["operator"]) && !getIn(scenario, ["reconcile"]))
+      return verdictOn(await checkOperator(scenario as OperatorScenario), "pass checkOperator");
     return verdictOn(await checkConvergence(scenario as ConvergenceScenario), "converge");
-  },
-  async toPassOperatorCheck(scenario) {
-    return verdictOn(await checkOperator(scenario as OperatorScenario), "pass checkOperator");
   },
 };

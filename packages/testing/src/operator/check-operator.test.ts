@@ -81,6 +81,17 @@ test.each<[string, OperatorScenario, RegExp]>([
     /After editing data.text of ConfigMap default\/page/,
   ],
   [
+    "an error that is swallowed only in a repair",
+    plain(
+      async (site, context) => {
+        const exists = (await context.client.list(MAPS)).items.length > 0;
+        await page(site, context).catch((error) => exists || Promise.reject(error));
+      },
+      { faults: ["serverError"] },
+    ),
+    /server error[^]*update ConfigMap[^]*After editing data.text/i,
+  ],
+  [
     "a time in a child",
     plain((site, context) => page(site, context, { text: new Date(context.clock.now()).toISOString() })),
     /After a restart:[^]*data.text/,

@@ -14,12 +14,16 @@ export class Openings {
     const chosen = run.openings.filter(({ call: number, fault }) => {
       const call = calls[number - 1]!;
       const stage = stages[number - 1]!;
-      const hasEffect = isWrite(call) || call.outside !== undefined;
-      if (story.faults === "hurried")
-        return fault === "crashAfter" && hasEffect && call.kind !== "Event" && stage === story.moves.length - 1;
+      const { signature, isRepeat } = signatures[number - 1]!;
+      // Nothing is decided by an Event, so to the operator its write is no more than a read.
+      const hasEffect = (isWrite(call) && call.kind !== "Event") || call.outside !== undefined;
+      if (story.faults === "hurried") {
+        const isNews = hasEffect && !(isRepeat && call.outside !== undefined);
+        return fault === "crashAfter" && isNews && stage === story.moves.length - 1;
+      }
       if (!hasEffect && isCoveredAtRead(fault, plan.wanted)) return false;
       const isOwn = story.faults === "all" && (stage > 0 || story.moves.length === 0) && call.kind !== "Event";
-      const key = `${fault} ${signatures[number - 1]}`;
+      const key = `${fault} ${isRepeat} ${signature}`;
       if (story.faults === "none" || (!isOwn && this.tried.has(key))) return false;
       this.tried.add(key);
       return true;
@@ -30,22 +34,27 @@ export class Openings {
 
 /** A read changes nothing. So a crash at one is a crash at the write next to it, and its two errors are alike. */
 function isCoveredAtRead(fault: Fault, wanted: readonly Fault[]): boolean {
-  if (isCrash(fault)) return wanted.includes("crashBefore") && wanted.includes("crashAfter");
+  if (isCrash(fault) || fault === "staleRead") return wanted.includes("crashBefore") && wanted.includes("crashAfter");
   return fault === "lostReply" && wanted.includes("serverError");
 }
 
-/** What each call does, and how many like it came before it since the last move. */
-function signaturesOf({ calls, stages, outside }: OperatorRun): string[] {
-  const counts = new Map<string, number>();
+/** What each call does, and whether one like it came before it since the last move. */
+function signaturesOf({ story, calls, stages, outside }: OperatorRun): { signature: string; isRepeat: boolean }[] {
+  const seen = new Set<string>();
   return calls.map((call, index) => {
-    const signature = whatItDoes(call) + (outside.argumentsOf.get(call) ?? "");
-    const count = (counts.get(`${stages[index]} ${signature}`) ?? 0) + 1;
-    counts.set(`${stages[index]} ${signature}`, count);
-    return `${signature} ${Math.min(count, 2)}`;
+    const stage = stages[index]!;
+    const isRepair = story.moves[stage - 1]?.expects?.type === "restored";
+    const signature = whatItDoes(call, isRepair) + (outside.argumentsOf.get(call) ?? "");
+    const isRepeat = seen.has(`${stage} ${signature}`);
+    seen.add(`${stage} ${signature}`);
+    return { signature, isRepeat };
   });
 }
 
-function whatItDoes(call: Call): string {
+function whatItDoes(call: Call, isRepair: boolean): string {
   if (call.kind === "Event") return `${call.verb} Event`;
+  // Whichever field of a child was edited, the same write puts it back. A status says something else each time.
+  if (isRepair && call.changes.length > 0 && !call.changes.some(({ path }) => path.startsWith("status")))
+    return `${nameCall(call)} repair`;
   return `${nameCall(call)} ${[...new Set(call.changes.map(({ path }) => path.split(/[.[]/, 2).join(".")))].join()}`;
 }

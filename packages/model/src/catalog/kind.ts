@@ -49,6 +49,8 @@ export type KindRules<T = KubeObject> = {
   readonly holdsObjects?: boolean;
   /** Its pods run to completion, and a new template cannot replace them. */
   readonly runsOnce?: boolean;
+  /** What it records in place of a state: what has happened, who holds a lock, or a revision of the workload that owns it. */
+  readonly records?: "event" | "holder" | "revision";
   /** `types` leaves out some of the server's defaults, so a field that we did not declare may be one. */
   readonly defaultsUnknown?: boolean;
   readonly shortNames?: readonly string[] | undefined;

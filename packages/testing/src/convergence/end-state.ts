@@ -16,6 +16,7 @@ import {
   type Pattern,
   type PatternStep,
   REVISION_ANNOTATION,
+  rulesOfKind,
   TEMPLATE_GENERATION,
 } from "@deploywright/model";
 import { describeValue, differences } from "../calls/differences.js";
@@ -61,9 +62,7 @@ export function endStateOf(
   const mask = keepsTimes ? maskAssigned : (text: string) => maskAssigned(text.replace(TIME, "<time>"));
   const state: EndState = new Map();
   for (const stored of objects) {
-    const rules = ignored.filter(
-      ({ kind = stored.kind, name = stored.metadata.name }) => kind === stored.kind && name === stored.metadata.name,
-    );
+    const rules = rulesFor(stored, ignored);
     if (isHistory(stored) || rules.some(({ pattern }) => !pattern)) continue;
     const object = clone(stored);
     for (const pattern of [...ASSIGNED, ...(object.kind === "Service" ? ALLOCATED_PORTS : [])])
@@ -80,17 +79,22 @@ export function endStateOf(
   return state;
 }
 
-/** Objects that tell of the way to the end state. */
-function isHistory(object: KubeObject): boolean {
-  const { apiVersion, kind } = object;
-  if (kind === "Event") return apiVersion === "v1" || apiVersion.startsWith("events.k8s.io/");
-  const owner = controllerOf(object);
-  return (
-    apiVersion === "apps/v1" &&
-    owner?.apiVersion === "apps/v1" &&
-    (kind === "ReplicaSet" || kind === "ControllerRevision")
-  );
+/**
+ * Whether an object tells of the way to a state, and not of the state. `locks` count as such where whole processes run,
+ * which elect a leader. A single pass that leaves one held has changed the state.
+ */
+export function isHistory(object: KubeObject, { locks = false } = {}): boolean {
+  const records = rulesOfKind(object)?.records;
+  if (records === "revision") return controllerOf(object)?.apiVersion === object.apiVersion;
+  return records === "event" || (locks && records === "holder");
 }
+
+/** The rules that are about an object. */
+export const rulesFor = ({ kind, metadata }: KubeObject, ignored: readonly Ignored[]): Ignored[] =>
+  ignored.filter((rule) => (rule.kind ?? kind) === kind && (rule.name ?? metadata.name) === metadata.name);
+
+export const isIgnored = (object: KubeObject, ignored: readonly Ignored[]): boolean =>
+  rulesFor(object, ignored).some(({ pattern }) => !pattern);
 
 /** Replaces uids, generated names and cluster IPs, wherever they have been copied to. */
 function maskFor(objects: readonly KubeObject[], uids: ReadonlySet<string>): (text: string) => string {

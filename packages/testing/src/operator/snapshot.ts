@@ -1,6 +1,6 @@
 import { type Catalog, getIn, kindIn, type KubeObject, parsePattern } from "@deploywright/model";
 import type { DeclaredChild } from "@deploywright/operator";
-import { type EndState, endStateOf, type Ignored } from "../convergence/end-state.js";
+import { type EndState, endStateOf, type Ignored, isHistory } from "../convergence/end-state.js";
 import { CONTROLLER_MANAGER } from "../simulation/round.js";
 import type { TestStore } from "../store/test-store.js";
 import { declaredOf, recordOn } from "./declared.js";
@@ -23,13 +23,10 @@ export type Snapshot = {
 const creatorOf = ({ store }: Snapshot, { metadata }: KubeObject): string | undefined =>
   store.creators.get(metadata.uid!);
 
-/** Neither says anything of the state: one is a diary, and the other names a process. */
-const isPassing = ({ kind, apiVersion }: KubeObject): boolean =>
-  (kind === "Event" && (apiVersion === "v1" || apiVersion.startsWith("events.k8s.io/"))) ||
-  (kind === "Lease" && apiVersion.startsWith("coordination.k8s.io/"));
-
 export const madeByOperator = (snapshot: Snapshot): KubeObject[] =>
-  snapshot.objects.filter((object) => creatorOf(snapshot, object) === snapshot.user && !isPassing(object));
+  snapshot.objects.filter(
+    (object) => creatorOf(snapshot, object) === snapshot.user && !isHistory(object, { locks: true }),
+  );
 
 /** What neither the operator nor the simulation has made. */
 export const madeByUser = (snapshot: Snapshot): KubeObject[] =>
@@ -69,7 +66,7 @@ export function exact(snapshot: Snapshot, ignored: readonly Ignored[]): EndState
 
 function leftOut(snapshot: Snapshot): Ignored[] {
   const others = snapshot.objects.filter(
-    (object) => creatorOf(snapshot, object) === CONTROLLER_MANAGER || isPassing(object),
+    (object) => creatorOf(snapshot, object) === CONTROLLER_MANAGER || isHistory(object, { locks: true }),
   );
   return [
     ...others.map(({ kind, metadata }) => ({ kind, name: metadata.name })),

@@ -15,7 +15,7 @@ import {
   validate,
 } from "@deploywright/model";
 import type { TestClusterClient } from "../calls/test-client.js";
-import { type Ignored, removeAt } from "../convergence/end-state.js";
+import { type Ignored, isIgnored, removeAt, rulesFor } from "../convergence/end-state.js";
 import { declaredPositions, type Position, recordOn } from "./declared.js";
 import { create, editChild, remove, setSpec, unseen } from "./moves.js";
 import { ignoredBy, madeByOperator, madeByUser, type Snapshot } from "./snapshot.js";
@@ -125,9 +125,9 @@ export async function childStories(
 ): Promise<Story[]> {
   const { snapshot, ignored, seed } = setting;
   const made = madeByOperator(snapshot).filter(({ metadata }) => !metadata.deletionTimestamp && !metadata.generateName);
-  const isLeftOut = ({ kind, metadata }: KubeObject): boolean =>
-    ignored.some((rule) => !rule.pattern && rule.kind === kind && (rule.name ?? metadata.name) === metadata.name);
-  const children = made.filter((child) => isWanted(child) && !isLeftOut(child) && isKeptUp(child, made, setting));
+  const children = made.filter(
+    (child) => isWanted(child) && !isIgnored(child, ignored) && isKeptUp(child, made, setting),
+  );
   const expects = { type: "restored" } as const;
   const stories: Story[] = [];
   for (const child of sample(children, MOST_CHILDREN, seed)) {
@@ -165,9 +165,7 @@ async function editsOf(child: KubeObject, { snapshot, catalog, client, ignored }
   const declaration = declarationOf(child, snapshot);
   const tree = recordOn(child)?.tree ?? (declaration && treeOf(clone(declaration.object), schema));
   if (!tree) return [];
-  const rules = [...ignored, ...(declaration ? ignoredBy(declaration) : [])].filter(
-    ({ kind = child.kind, name = child.metadata.name }) => kind === child.kind && name === child.metadata.name,
-  );
+  const rules = rulesFor(child, [...ignored, ...(declaration ? ignoredBy(declaration) : [])]);
   const compared = clone(child);
   for (const { pattern = [] } of rules) removeAt(compared, pattern);
   // Some kinds have fields in which the live value wins, such as a claim's size.

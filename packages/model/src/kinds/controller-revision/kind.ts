@@ -5,6 +5,7 @@ import { immutableAt } from "../../validation/immutable.js";
 export const controllerRevision = kindRules<KubeObject & { revision: number }>({
   apiVersion: "apps/v1",
   kind: "ControllerRevision",
+  records: "revision",
 
   validate({ data, revision }, check) {
     check.required("data", data);

@@ -29,6 +29,7 @@ const LONGEST_NOTE = 1024;
 export const coreEvent = kindRules<KubeObject & { involvedObject: Reference }>({
   apiVersion: "v1",
   kind: "Event",
+  records: "event",
   nameProblem: pathSegmentProblem,
 
   validate(object, check) {
@@ -45,6 +46,7 @@ export const coreEvent = kindRules<KubeObject & { involvedObject: Reference }>({
 export const event = kindRules<KubeObject & { series?: { count: number; lastObservedTime?: string } }>({
   apiVersion: "events.k8s.io/v1",
   kind: "Event",
+  records: "event",
   nameProblem: pathSegmentProblem,
 
   validate(object, check, previous) {

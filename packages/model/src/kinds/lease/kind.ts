@@ -7,6 +7,7 @@ type Lease = KubeObject & { spec: JsonObject & { leaseDurationSeconds?: number; 
 export const lease = kindRules<Lease>({
   apiVersion: "coordination.k8s.io/v1",
   kind: "Lease",
+  records: "holder",
   onCreate: dropCoordinatedElection,
 
   validate({ spec }, check) {

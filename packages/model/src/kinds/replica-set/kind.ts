@@ -6,6 +6,7 @@ import type { ReplicaSet } from "../workload/workload.js";
 export const replicaSet = kindRules<ReplicaSet>({
   apiVersion: "apps/v1",
   kind: "ReplicaSet",
+  records: "revision",
   stage: STAGES.workloads,
   hasGeneration: true,
   templatePath: SPEC_TEMPLATE,

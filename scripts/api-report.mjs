@@ -1,14 +1,16 @@
 // Compares each entry point of the built package with its report in api/. With --update, rewrites the reports.
-// It also fails on an export without a doc comment, and on a type that a signature names but no entry point exports.
+// It also fails on an export, method or option without a doc comment, and on a type that a signature names but no
+// entry point exports.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { findUndocumented } from "./api/doc-comments.mjs";
 
 const update = process.argv.includes("--update");
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const scratch = mkdtempSync(join(tmpdir(), "api-report-"));
-const problems = [];
+const problems = findUndocumented(Object.values(manifest.exports).flatMap(({ types }) => types ?? []));
 const exported = new Set();
 const named = new Map();
 // These only compute other types. Nobody needs to name them, so they stay free to change.
@@ -53,13 +55,8 @@ try {
     const file = `api/${name}.api.md`;
     const report = extract(name, types);
     const declarations =
-      /^(\/\/ @public.*)\n(?:\/\/.*\n)*(?:export )?(?:\w+ )+?(\w+?)(?:_\d+)?(?=[<(:]| [={]| extends)/gm;
-    for (const [, comment, symbol] of report.matchAll(declarations)) {
-      // Only the first overload needs the comment.
-      if (comment.includes("(undocumented)") && !exported.has(symbol))
-        problems.push(`${name}: ${symbol} has no doc comment`);
-      exported.add(symbol);
-    }
+      /^\/\/ @public.*\n(?:\/\/.*\n)*(?:export )?(?:\w+ )+?(\w+?)(?:_\d+)?(?=[<(:]| [={]| extends)/gm;
+    for (const [, symbol] of report.matchAll(declarations)) exported.add(symbol);
     if (update) {
       mkdirSync("api", { recursive: true });
       writeFileSync(file, report);

@@ -25,6 +25,7 @@ export type EtcdClientOptions = {
   watchStallMs?: number;
   /** Gets interrupted watches, and failures of garbage collection. */
   logger?: Logger;
+  /** Gives the objects' timestamps. Default: the system's. */
   clock?: Clock;
   /**
    * Custom kinds to serve by their CRDs. Only with a catalog, even one of no CRDs, does a CRD that is stored under the

@@ -8,6 +8,7 @@ import { type ServerOptions, serverOptionsOf } from "./webhooks/in-memory.js";
 
 /** An operator, and the three ways to use it: print it, embed it, or be it. */
 export interface Operator {
+  /** The name that it was defined with. */
   readonly name: string;
   /**
    * What installs it: CRDs, a ServiceAccount of its name, the least RBAC and a Deployment. Where it has webhooks, also

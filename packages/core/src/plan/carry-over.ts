@@ -23,7 +23,12 @@ export const REPLICAS = ["spec", "replicas"];
 export function mergeReplicas(
   desired: number | undefined,
   live: number | undefined,
-  { enforce = true }: { enforce?: boolean } = {},
+  {
+    enforce = true,
+  }: {
+    /** `false`: `desired` counts only where there is no live count. Default `true`. */
+    enforce?: boolean;
+  } = {},
 ): number | undefined {
   return enforce ? (desired ?? live) : (live ?? desired);
 }
@@ -32,6 +37,7 @@ export function mergeReplicas(
 export type MergeAnnotationsOptions = {
   /** What we declared last time: its keys, or the annotations themselves, so that one that someone else has changed stays. */
   readonly previouslyDeclared?: readonly string[] | Readonly<StringMap> | undefined;
+  /** `"exclusive"` also removes the annotations of others, as it does in `plan`. Default `"shared"`. */
   readonly mode?: Mode | undefined;
 };
 

@@ -61,7 +61,10 @@ function assertNotPaused(workload: RollingWorkload, action: string): void {
 export function planUndo(
   workload: object,
   candidates: readonly object[],
-  options: { toRevision?: number | undefined } = {},
+  options: {
+    /** The revision to restore. Default, and with 0: the one before the newest. */
+    toRevision?: number | undefined;
+  } = {},
 ): Result<WorkloadEdit & { revision: number }> {
   return attempt(() => {
     const body = open(workload, "undo");
@@ -134,7 +137,12 @@ function setPaused(body: Deployment, paused: boolean): WorkloadEdit {
 export function planScale(
   workload: object,
   replicas: number,
-  { currentReplicas }: { currentReplicas?: number | undefined } = {},
+  {
+    currentReplicas,
+  }: {
+    /** A precondition: any other live count is a Conflict. */
+    currentReplicas?: number | undefined;
+  } = {},
 ): Result<WorkloadEdit> {
   return attempt(() => {
     const body = open(workload, "scale") as Deployment;

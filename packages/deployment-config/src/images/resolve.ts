@@ -83,7 +83,12 @@ export type ImageResolution = {
 export function resolveImages<C extends ObjectInput, S extends ObjectInput>(
   config: C,
   streams: readonly S[],
-  { manual = false }: { manual?: boolean } = {},
+  {
+    manual = false,
+  }: {
+    /** Also resolve the triggers that are not automatic. Default `false`. */
+    manual?: boolean;
+  } = {},
 ): Result<ImageResolution> {
   return attempt(() => {
     const given = copyConfig(config);

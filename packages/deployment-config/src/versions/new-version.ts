@@ -81,13 +81,21 @@ export type StartVersionOptions = {
   force?: boolean | undefined;
   /** First move the automatic triggers, and with `force` the manual ones too, to the newest images in `streams`. */
   latest?: boolean | undefined;
+  /** The ImageStreams that the triggers name, for `latest`. */
   streams?: readonly ObjectInput[] | undefined;
   /** With `ImageChange` in it, `latest` resolves nothing. */
   excludeTriggers?: readonly string[] | undefined;
 };
 
 /** What {@link startVersion} decided. If no version started, `config` is as it was given. */
-export type StartedVersion = { started: boolean; config: DeploymentConfig; causes: DeploymentCause[] };
+export type StartedVersion = {
+  /** Whether `latestVersion` was raised. */
+  started: boolean;
+  /** If a version started, the config with that version and its causes. */
+  config: DeploymentConfig;
+  /** Why it started. */
+  causes: DeploymentCause[];
+};
 
 /**
  * Starts a config's next version if a trigger, or `force`, calls for one: what OpenShift calls instantiating it.

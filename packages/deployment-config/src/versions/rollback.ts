@@ -22,7 +22,9 @@ export type RollbackOptions = {
   toVersion?: number | undefined;
   /** Default true. */
   includeTemplate?: boolean | undefined;
+  /** Also restore its triggers. Default false. */
   includeTriggers?: boolean | undefined;
+  /** Also restore its strategy. Default false. */
   includeStrategy?: boolean | undefined;
   /** The replica count and the selector. */
   includeReplicas?: boolean | undefined;

@@ -30,6 +30,7 @@ export type KubernetesClientOptions = {
   watchStallMs?: number;
   /** Gets the server's warnings, and interrupted watches. */
   logger?: Logger;
+  /** Times the deadlines and waits. Default: the system's. */
   clock?: Clock;
 };
 

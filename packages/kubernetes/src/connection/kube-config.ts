@@ -2,6 +2,7 @@
 
 /** What the client needs of a kubeconfig. `loadKubeConfig` gives one, and @kubernetes/client-node's `KubeConfig` is one. */
 export interface KubeConfigLike {
+  /** The server to talk to, and the proxy to reach it through. Nothing, if no cluster is chosen. */
   getCurrentCluster(): { readonly server: string; readonly proxyUrl?: string | undefined } | null | undefined;
   /** Adds `headers`, and `ca`, `cert` and `key`, to options for `https.request`. It is called before each request. */
   applyToHTTPSOptions(options: object): Promise<void> | void;

@@ -11,6 +11,7 @@ import { whyUnknown } from "./unknown-kind.js";
  * Make one with `createCatalog` or `loadCatalog`, and pass it as the option `catalog`.
  */
 export interface Catalog {
+  /** Tells a catalog from other values. It has no member to call. */
   readonly [Symbol.toStringTag]: "Catalog";
 }
 

@@ -56,26 +56,40 @@ export type Reason =
 
 /** What a {@link DeploywrightError} takes beyond its reason. `code` and `retryable` default by reason. */
 export type ErrorDetails = {
+  /** The HTTP status. Default: that of the reason, else 500. */
   readonly code?: number | undefined;
+  /** Default: that of the reason, else whether `code` is 429, or 500 or more. */
   readonly retryable?: boolean | undefined;
+  /** The path of the field at fault. */
   readonly field?: string | undefined;
+  /** Every fault that was found in the object. */
   readonly causes?: readonly Violation[] | undefined;
+  /** The error that led to this one. */
   readonly cause?: unknown;
 };
 
 /** The one error type: the left side of every Either, and the rejection of every operation. */
 export class DeploywrightError extends Error {
+  /** The same for every reason. */
   override readonly name = "DeploywrightError";
+  /** Why it failed, for programs to branch on. The wording of `message` may change. */
   readonly reason: Reason;
   /** The HTTP status that an API server gives, or would give. */
   readonly code: number;
-  /** Whether the same input can succeed later. Controllers do not retry when this is false. */
+  /**
+   * Whether the same input can succeed later. When it is false a controller gives up, unless the error is the server's
+   * refusal, `NotOwned` or `Immutable`, which others can end.
+   */
   readonly retryable: boolean;
   /** The path of the field at fault, where there is one. */
   declare readonly field?: string;
   /** Every fault that was found in the object, with the server's paths. The message lists only the first few. */
   declare readonly causes?: readonly Violation[];
 
+  /**
+   * Control characters in `message` are escaped. A reason of your own has the code 500, and is retryable, unless
+   * `details` says otherwise.
+   */
   constructor(reason: Reason, message: string, details: ErrorDetails = {}) {
     super(printable(message), details.cause === undefined ? undefined : { cause: details.cause });
     const known = Object.hasOwn(REASONS, reason) ? REASONS[reason] : undefined;

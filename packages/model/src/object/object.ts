@@ -4,7 +4,12 @@ import { printable } from "../error/printable.js";
 export type Ref = { apiVersion: string; kind: string; namespace?: string; name: string };
 
 /** Names a set of objects of one kind. Without a namespace it spans all of them. */
-export type Query = Omit<Ref, "name"> & { labelSelector?: string; fieldSelector?: string };
+export type Query = Omit<Ref, "name"> & {
+  /** As `kubectl -l` takes it. `formatLabelSelector` builds one. */
+  labelSelector?: string;
+  /** As `kubectl --field-selector` takes it. `formatFieldSelector` builds one. */
+  fieldSelector?: string;
+};
 
 /** What a defined kind adds to a Query or a Ref, so that the compiler knows what is read by it. It is never set. */
 export type Typed<T> = { readonly "~object"?: T };

@@ -23,7 +23,12 @@ type Selector = Required<LabelSelector>;
 export function checkSelectorCompatibility(
   next: LabelSelectorInput | null | undefined,
   current: LabelSelectorInput | null | undefined,
-  { rule = "immutable" }: { readonly rule?: SelectorRule | undefined } = {},
+  {
+    rule = "immutable",
+  }: {
+    /** Default `"immutable"`. */
+    readonly rule?: SelectorRule | undefined;
+  } = {},
 ): Result<void> {
   return attempt(() => {
     if (rule !== "immutable" && rule !== "subset") {
@@ -54,7 +59,10 @@ export function selectorChangeProblem(
 export function isSelectorCompatible(
   next: LabelSelectorInput | null | undefined,
   current: LabelSelectorInput | null | undefined,
-  options?: { readonly rule?: SelectorRule | undefined },
+  options?: {
+    /** Default `"immutable"`. */
+    readonly rule?: SelectorRule | undefined;
+  },
 ): boolean {
   return isRight(checkSelectorCompatibility(next, current, options));
 }

@@ -30,6 +30,7 @@ import {
 
 /** Options of the DeploymentConfig controllers. */
 export type DeploymentConfigControllerOptions = Pick<ControllerOptions, "clock" | "logger" | "metrics" | "onError"> & {
+  /** The cluster that holds the configs. The controllers share their watches on it. */
   readonly client: Ports;
   /** The one namespace whose configs they look after. Default: all. Image streams are read wherever they are. */
   readonly namespace?: string;
@@ -148,7 +149,12 @@ export function createDeploymentConfigControllers(options: DeploymentConfigContr
  * stop too, and it rejects. Never run them against OpenShift, whose own controllers would fight them.
  */
 export async function runDeploymentConfigControllers(
-  options: DeploymentConfigControllerOptions & { readonly signal: AbortSignal; readonly term?: LeaderTerm },
+  options: DeploymentConfigControllerOptions & {
+    /** Aborting it stops the controllers. */
+    readonly signal: AbortSignal;
+    /** The term of leadership to work in, as for a controller's `run`. */
+    readonly term?: LeaderTerm;
+  },
 ): Promise<void> {
   await runControllers(createDeploymentConfigControllers(options), options.signal, options.term);
 }

@@ -24,7 +24,10 @@ import { rollBackDeploymentConfig } from "./commands.js";
 export async function undoRollout(
   client: Pick<Client, "get" | "update"> & Lister & Partial<StatusWriter>,
   target: WorkloadTarget,
-  options: EditOptions & { toRevision?: number } = {},
+  options: EditOptions & {
+    /** The revision to restore. Default, and with 0: the one before the newest. */
+    toRevision?: number;
+  } = {},
 ): Promise<EditResult & { revision: number }> {
   const ref = targetRef(target, ROLLING_KINDS, "undo");
   if (ref.kind !== "DeploymentConfig") return undoWorkloadRollout(client, target, options);

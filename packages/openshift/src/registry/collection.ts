@@ -29,14 +29,24 @@ import { narrowWatch } from "./narrow-watch.js";
 import { type ExtraFields, selectionOf } from "./selection.js";
 
 /** Which of a collection's objects to list or watch. Without a namespace it spans all of them. */
-export type CollectionQuery = { namespace?: string; labelSelector?: string; fieldSelector?: string };
+export type CollectionQuery = {
+  /** Default: all namespaces. */
+  namespace?: string;
+  /** As `kubectl -l` takes it. `formatLabelSelector` builds one. */
+  labelSelector?: string;
+  /** As `kubectl --field-selector` takes it, over the fields that the `Registry` lists for this collection. */
+  fieldSelector?: string;
+};
 
 /** The objects of one kind. Writes may leave out `apiVersion` and `kind`. */
 export interface Collection<T> {
+  /** One page of the objects that match; without a `limit`, all of them. */
   list(query?: CollectionQuery & ListOptions): Promise<Page<T>>;
   /** The object, or undefined if it does not exist. */
   get(name: { namespace: string; name: string }, options?: GetOptions): Promise<T | undefined>;
+  /** Stores a new object, and resolves with it as stored. A name that is taken is `AlreadyExists`. */
   create<Input extends ObjectInput>(object: Input, options?: WriteOptions): Promise<T>;
+  /** Replaces an object, and resolves with it as stored. An outdated resourceVersion is a `Conflict`. */
   update<Input extends ObjectInput>(object: Input, options?: WriteOptions): Promise<T>;
   /** Its dependents go too, unless `propagation` says otherwise. */
   delete(name: { namespace: string; name: string }, options?: DeleteOptions): Promise<void>;

@@ -12,7 +12,13 @@ import { listAll } from "../port/read.js";
  * const catalog = await loadCatalog(client);
  * await reconcile(client, certificate, { catalog });
  */
-export async function loadCatalog(client: Lister, options: { readonly signal?: AbortSignal } = {}): Promise<Catalog> {
+export async function loadCatalog(
+  client: Lister,
+  options: {
+    /** Aborting it rejects the call with the signal's reason. */
+    readonly signal?: AbortSignal;
+  } = {},
+): Promise<Catalog> {
   const { items } = await listAll(client, CRD_KIND, { signal: options.signal });
   return catalogOfAccepted(items.filter((crd) => !hasLostItsNames(crd)));
 }

@@ -7,6 +7,7 @@ import { listAll, readObject } from "../port/read.js";
 export type CheckQuotaOptions = ResourceOptions & {
   /** For an object that states none. */
   namespace?: string;
+  /** Aborting it rejects the call with the signal's reason. */
   signal?: AbortSignal;
 };
 

@@ -11,11 +11,15 @@ const DEPLOYMENT = { apiVersion: "apps/v1", kind: "Deployment" };
 
 /** Which Deployments to list. Without a namespace it spans all of them. */
 export type ListDeploymentsOptions = {
+  /** Default: all namespaces. */
   namespace?: string;
+  /** As `kubectl -l` takes it. `formatLabelSelector` builds one. */
   labelSelector?: string;
+  /** As `kubectl --field-selector` takes it. `formatFieldSelector` builds one. */
   fieldSelector?: string;
   /** By name. Default `descending`. */
   order?: "ascending" | "descending";
+  /** Aborting it rejects the call with the signal's reason. */
   signal?: AbortSignal;
 };
 
@@ -37,7 +41,12 @@ export async function listDeployments(
 export async function getDeployment(
   client: Pick<Client, "get">,
   target: WorkloadTarget,
-  options: { fresh?: boolean; signal?: AbortSignal } = {},
+  options: {
+    /** Read past any cache. */
+    fresh?: boolean;
+    /** Aborting it rejects the call with the signal's reason. */
+    signal?: AbortSignal;
+  } = {},
 ): Promise<Deployment> {
   return readExisting<Deployment>(client, targetRef(target, [DEPLOYMENT.kind], "get a Deployment"), options);
 }
@@ -58,7 +67,12 @@ export async function deleteDeployment(
 export async function describeDeployment(
   client: Pick<Client, "get"> & Lister,
   target: WorkloadTarget,
-  { signal }: { signal?: AbortSignal } = {},
+  {
+    signal,
+  }: {
+    /** Aborting it rejects the call with the signal's reason. */
+    signal?: AbortSignal;
+  } = {},
 ): Promise<DeploymentSummary> {
   const deployment = await getDeployment(client, target, { signal });
   const [replicaSets, pods] = await Promise.all([

@@ -5,9 +5,13 @@ import { findLoss } from "./loss.js";
 
 /** The part of @kubernetes/client-node's `KubernetesObjectApi` that the adapter calls. */
 export interface KubernetesObjectApiLike {
+  /** Serves `get`. */
   read(spec: object): Promise<object>;
+  /** Serves `create`. */
   create(spec: object, pretty?: string, dryRun?: string, fieldManager?: string): Promise<object>;
+  /** Serves `update`. */
   replace(spec: object, pretty?: string, dryRun?: string, fieldManager?: string): Promise<object>;
+  /** Serves `delete`. The preconditions and the propagation go in `body`. */
   delete(
     spec: object,
     pretty?: string,
@@ -17,6 +21,7 @@ export interface KubernetesObjectApiLike {
     propagationPolicy?: string,
     body?: object,
   ): Promise<unknown>;
+  /** Serves `list`, a page at a time. */
   list(
     apiVersion: string,
     kind: string,

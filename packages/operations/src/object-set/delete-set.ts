@@ -7,7 +7,10 @@ import type { SetResult } from "./reconcile-all.js";
 import { StoredInventory } from "./stored-inventory.js";
 
 /** Options of {@link deleteSet}. Each means what it does for `reconcileAll`. Pass `owner` if the set was applied with one. */
-export type DeleteSetOptions = { readonly set: string } & Pick<
+export type DeleteSetOptions = {
+  /** The name that the set was applied under, within `namespace`. */
+  readonly set: string;
+} & Pick<
   ReconcileAllOptions,
   | "namespace"
   | "owner"

@@ -16,9 +16,11 @@ import { listInventoried } from "./search.js";
 
 /** Which sets to list. Without a namespace it spans all of them. */
 export type ListSetsOptions = {
+  /** Where the sets' inventories are. Default: all namespaces. */
   readonly namespace?: string | undefined;
   /** Only the set of this name. */
   readonly set?: string | undefined;
+  /** Aborting it rejects the call with the signal's reason. */
   readonly signal?: AbortSignal | undefined;
 };
 

@@ -6,6 +6,7 @@ export type GetOptions = {
   fresh?: boolean;
   /** The object is a rollout trigger's source: a controller runs again when it changes. Other hosts ignore this. */
   triggerSource?: boolean;
+  /** Aborting it rejects the call with the signal's reason. */
   signal?: AbortSignal;
 };
 
@@ -13,6 +14,7 @@ export type GetOptions = {
 export type WriteOptions = {
   /** The name that managedFields credits with the write. */
   fieldManager?: string;
+  /** Aborting it rejects the call with the signal's reason. A write that was already sent may still be applied. */
   signal?: AbortSignal;
 };
 
@@ -20,16 +22,28 @@ export type WriteOptions = {
 export type Propagation = "Background" | "Foreground" | "Orphan";
 
 /** Options of a delete. `uid` and `resourceVersion` are preconditions. */
-export type DeleteOptions = { uid?: string; resourceVersion?: string; propagation?: Propagation; signal?: AbortSignal };
+export type DeleteOptions = {
+  /** An object with another uid is a Conflict, and stays. */
+  uid?: string;
+  /** An object at another version is a Conflict, and stays. */
+  resourceVersion?: string;
+  /** Default: the server's for the kind, which orphans the pods of a Job or a ReplicationController. */
+  propagation?: Propagation;
+  /** Aborting it rejects the call with the signal's reason. A write that was already sent may still be applied. */
+  signal?: AbortSignal;
+};
 
 /** Options of a list. Pages come from one snapshot. */
 export type ListOptions = {
+  /** The most objects in a page. Default: no limit. */
   limit?: number;
+  /** The `continue` of the page before. One that is too old is Expired. */
   continue?: string;
   /** Only objects whose controller has this uid are wanted. A cache answers from an index; other hosts may ignore it. */
   controlledBy?: string;
   /** List as of exactly this version; Expired if it is too old. A host may ignore it, and report another version. */
   resourceVersion?: string;
+  /** Aborting it rejects the call with the signal's reason. */
   signal?: AbortSignal;
 };
 
@@ -38,9 +52,11 @@ export type Page<T = KubeObject> = { items: T[]; resourceVersion: string; contin
 
 /** Options of a watch. Without a resourceVersion it starts with ADDED for each object. */
 export type WatchOptions = {
+  /** Only the changes after this version, such as a list's. */
   resourceVersion?: string;
   /** Hears whether the watch follows the server. A host whose watches cannot be cut off need not call it. */
   onHealth?: (health: WatchHealth) => void;
+  /** Aborting it ends the iteration, without an error. */
   signal?: AbortSignal;
 };
 
@@ -64,27 +80,47 @@ export interface Client {
   readonly keepsLargeIntegers?: boolean;
   /** The object, or nothing if it does not exist. Rejecting with a 404 means the same. */
   get(ref: Ref, options?: GetOptions): Promise<KubeObject | undefined | null>;
+  /**
+   * Stores a new object, and resolves with it as stored. Rejects with a 409 (`AlreadyExists`) if the name is taken.
+   */
   create(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  /**
+   * Replaces an object, and resolves with it as stored. Rejects with a 409 (`Conflict`) if its resourceVersion is
+   * outdated.
+   */
   update(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
 }
 
 /** A host that can delete. */
 export interface Deleter {
+  /**
+   * Resolves once the server has accepted the delete: an object with finalizers is then still there. A missing one
+   * is a 404 (`NotFound`).
+   */
   delete(ref: Ref, options?: DeleteOptions): Promise<void>;
 }
 
 /** A host that can write the status subresource. */
 export interface StatusWriter {
+  /**
+   * Replaces the object's status and ignores its spec. Resolves with it as stored. Its resourceVersion is a
+   * precondition.
+   */
   updateStatus(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
 }
 
 /** A host that can list. */
 export interface Lister {
+  /** One page of the objects that match. While it has a `continue`, pass that on for the next. */
   list(query: Query, options?: ListOptions): Promise<Page>;
 }
 
 /** A host that can watch. An abort ends the iteration quietly; too old a resourceVersion throws Expired. */
 export interface Watcher {
+  /**
+   * The changes to the objects that match, in order. One that enters the selection is ADDED, and one that leaves it
+   * DELETED.
+   */
   watch(query: Query, options?: WatchOptions): AsyncIterable<WatchEvent>;
 }
 
@@ -99,6 +135,7 @@ export type PatchType = "merge" | "json" | "strategic" | "apply";
 
 /** Options of a patch. */
 export type PatchOptions = {
+  /** How the body is read. */
   type: PatchType;
   /** The name that managedFields credits with the write. */
   fieldManager?: string;
@@ -106,6 +143,7 @@ export type PatchOptions = {
   force?: boolean;
   /** With `scale`, the body and the answer are about the object's `autoscaling/v1` Scale. */
   subresource?: "status" | "scale";
+  /** Aborting it rejects the call with the signal's reason. A write that was already sent may still be applied. */
   signal?: AbortSignal;
 };
 
@@ -139,11 +177,22 @@ export type Ports = Client & Deleter & StatusWriter & Lister & Watcher;
 
 /** {@link Ports}, as our own clients offer them: writes also take client-node models, and reads can be typed. */
 export interface TypedPorts extends Client, Deleter, StatusWriter, Lister, Watcher {
+  /**
+   * The object, or undefined if it does not exist. `T` comes from a defined kind or from you, and is not checked.
+   */
   get<T extends ObjectInput = KubeObject>(ref: Ref & Typed<T>, options?: GetOptions): Promise<Stored<T> | undefined>;
+  /** Stores a new object, and resolves with it as stored. A name that is taken is `AlreadyExists`. */
   create<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
+  /** Replaces an object, and resolves with it as stored. An outdated resourceVersion is a `Conflict`. */
   update<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
+  /** Replaces the object's status and ignores its spec. An outdated resourceVersion is a `Conflict`. */
   updateStatus<T extends ObjectInput>(object: T, options?: WriteOptions): Promise<Stored<T>>;
+  /** One page of the objects that match; without a `limit`, all of them. `T` is as for `get`. */
   list<T extends ObjectInput = KubeObject>(query: Query & Typed<T>, options?: ListOptions): Promise<Page<Stored<T>>>;
+  /**
+   * The changes to the objects that match, in order. An abort ends it quietly; too old a resourceVersion throws
+   * `Expired`.
+   */
   watch<T extends ObjectInput = KubeObject>(
     query: Query & Typed<T>,
     options?: WatchOptions,

@@ -25,6 +25,7 @@ import { progressReporter, type ReadinessListener } from "./progress.js";
 export type WaitForReadyOptions = Omit<WaitOptions, "onProgress"> & {
   /** For an object that states none. */
   namespace?: string;
+  /** Called with each object's first readiness, and with each change. */
   onProgress?: ReadinessListener;
 };
 

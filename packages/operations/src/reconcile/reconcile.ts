@@ -38,6 +38,7 @@ export type ReconcileOptions = PlanOptions & {
    * are passed on, and an unknown field is an error. The client must be a `DryRunner`. A delete is not asked about.
    */
   readonly check?: "server" | undefined;
+  /** Aborting it rejects the call with the signal's reason. A write that was already sent may still be applied. */
   readonly signal?: AbortSignal | undefined;
   /** Gets a line per write, with the changed paths and none of their values. */
   readonly logger?: Logger | undefined;

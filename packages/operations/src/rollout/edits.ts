@@ -23,6 +23,7 @@ export type EditOptions = {
    * the cluster's rewrite of its own values.
    */
   fieldManager?: string;
+  /** Aborting it rejects the call with the signal's reason. A write that was already sent may still be applied. */
   signal?: AbortSignal;
 };
 
@@ -79,7 +80,10 @@ export function undoWorkloadRollout(
 export function restartRollout(
   client: Pick<Client, "get" | "update">,
   target: WorkloadTarget,
-  options: EditOptions & { now?: Date | number } = {},
+  options: EditOptions & {
+    /** The time to stamp the template with. Default: the present, by the client's `clock` if it has one. */
+    now?: Date | number;
+  } = {},
 ): Promise<EditResult> {
   return editWorkload(client, target, "restart", options, (live) =>
     planRestart(live, options.now ?? clockOf(client).now()),
@@ -112,7 +116,10 @@ export function scaleWorkload(
   client: Pick<Client, "get" | "update">,
   target: WorkloadTarget,
   replicas: number,
-  options: EditOptions & { currentReplicas?: number } = {},
+  options: EditOptions & {
+    /** A precondition: any other live count is a Conflict. */
+    currentReplicas?: number;
+  } = {},
 ): Promise<EditResult> {
   return editWorkload(client, target, "scale", options, (live) => planScale(live, replicas, options));
 }

@@ -15,7 +15,12 @@ import { readExisting, targetRef, type WorkloadTarget } from "./target.js";
 export async function rolloutHistory(
   client: Pick<Client, "get"> & Lister,
   target: WorkloadTarget,
-  { signal }: { signal?: AbortSignal } = {},
+  {
+    signal,
+  }: {
+    /** Aborting it rejects the call with the signal's reason. */
+    signal?: AbortSignal;
+  } = {},
 ): Promise<Revision[]> {
   const ref = targetRef(target, ROLLING_KINDS, "list revisions");
   const workload = await readExisting(client, ref, { signal });

@@ -14,6 +14,7 @@ export type WaitOptions = {
   timeoutMs?: number;
   /** The longest time between two reads. Default 1 s, or 15 s while a watch reports changes. */
   pollIntervalMs?: number;
+  /** Aborting it ends the wait, which rejects with the signal's reason. */
   signal?: AbortSignal;
   /** Default: the client's `clock` if it has one, as a test cluster's does, else the system's. */
   clock?: Clock;

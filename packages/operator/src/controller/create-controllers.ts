@@ -6,6 +6,7 @@ import type { ControllerSettings } from "./settings.js";
 
 /** Where an operator's controllers run. */
 export type OperatorHost = Pick<ControllerOptions, "logger" | "metrics" | "clock" | "onError"> & {
+  /** Any client. It needs the rights that `manifests` grants. */
   readonly client: Ports;
   /** The only namespaces to watch. Default: those of the definition, else all. */
   readonly namespaces?: readonly string[] | undefined;

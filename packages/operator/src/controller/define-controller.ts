@@ -83,10 +83,15 @@ export type OperatorContext = ReconcileContext & {
 
 /** One rule of a Role. */
 export type PolicyRule = {
+  /** `""` is the core group. */
   readonly apiGroups?: readonly string[];
+  /** Plurals, such as `pods`, or `pods/log` for a subresource. */
   readonly resources?: readonly string[];
+  /** Only the objects of these names. Default: all. */
   readonly resourceNames?: readonly string[];
+  /** Paths such as `/metrics`, in place of `resources`. Only a ClusterRole can grant them. */
   readonly nonResourceURLs?: readonly string[];
+  /** Such as `get`, `list` and `update`. */
   readonly verbs: readonly string[];
 };
 

@@ -25,7 +25,9 @@ const DETAILS = Symbol("kind");
  * object: `client.list(Database)`, `client.get({ ...Database, namespace, name })`.
  */
 export interface KindDefinition<Resource = KubeObject, SpecInput = unknown> {
+  /** The group and the current version, such as `db.example.com/v1`. */
   readonly apiVersion: string;
+  /** Such as `Database`. */
   readonly kind: string;
   /** Never set. It tells the compiler what the kind's objects are. */
   readonly "~object"?: Resource;

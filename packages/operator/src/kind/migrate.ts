@@ -21,7 +21,12 @@ import { detailsOf, type KindDetails } from "./define-kind.js";
 export async function migrateStoredObjects(
   client: Client & Lister & StatusWriter,
   kind: Query,
-  { signal }: { signal?: AbortSignal } = {},
+  {
+    signal,
+  }: {
+    /** Aborting it rejects the call with the signal's reason. */
+    signal?: AbortSignal;
+  } = {},
 ): Promise<number> {
   const details = detailsOf(kind);
   if (!details) throw new DeploywrightError("Invalid", "migrateStoredObjects takes a kind that comes from defineKind.");

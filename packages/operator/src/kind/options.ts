@@ -34,20 +34,27 @@ export type KindRule = {
   readonly path?: string;
   /** For example `self == oldSelf`, which makes a field immutable. */
   readonly rule: string;
+  /** What a refusal says. Default: it quotes the rule. */
   readonly message?: string;
+  /** A CEL expression that gives the message. If it fails, `message` is used. */
   readonly messageExpression?: string;
+  /** The violation's reason. Default `"FieldValueInvalid"`. */
   readonly reason?: "FieldValueInvalid" | "FieldValueForbidden" | "FieldValueRequired" | "FieldValueDuplicate";
+  /** The field that a refusal names, from `self`, such as `.size`. Default: `self`. */
   readonly fieldPath?: string;
+  /** Run a rule that uses `oldSelf` on a create too, where that is an optional without a value. */
   readonly optionalOldSelf?: boolean;
 };
 
 /** A column of `kubectl get`. */
 export type KindColumn = {
+  /** The heading, which kubectl prints in upper case. */
   readonly name: string;
   /** For example `.spec.replicas`. */
   readonly jsonPath: string;
   /** Default: the type of that field. */
   readonly type?: "string" | "integer" | "number" | "boolean" | "date";
+  /** For people who read the CRD. */
   readonly description?: string;
   /** Above 0, only `-o wide` shows it. */
   readonly priority?: number;
@@ -59,6 +66,7 @@ export type AdmissionVerdict =
 
 /** An older version that is still served. It has a spec of its own, and the status of the current version. */
 export type OlderVersion<Old extends StandardJsonSchema, Spec extends StandardJsonSchema> = {
+  /** The schema of this version's spec. */
   readonly spec: Old;
   /** This version's spec as the current one. What the other version has no room for is kept in an annotation. */
   up(spec: SchemaValue<Old>): SchemaInput<Spec>;
@@ -66,6 +74,7 @@ export type OlderVersion<Old extends StandardJsonSchema, Spec extends StandardJs
   down(spec: SchemaValue<Spec>): SchemaInput<Old>;
   /** Has clients warn of it, in these words if there are any. */
   readonly deprecated?: boolean | string;
+  /** CEL rules for this version, over its own fields. */
   readonly rules?: readonly KindRule[];
 };
 
@@ -76,9 +85,11 @@ export type KindOptions<
   Scope,
   Older extends Record<keyof Older, StandardJsonSchema>,
 > = {
+  /** The API group, a domain such as `db.example.com`. */
   readonly group: string;
   /** The version that is stored, and that controllers see. */
   readonly version: string;
+  /** In CamelCase, such as `Database`. */
   readonly kind: string;
   /** Default `"Namespaced"`. */
   readonly scope?: Scope;
@@ -95,6 +106,7 @@ export type KindOptions<
   readonly status?: Status;
   /** Shown between Ready and Age. */
   readonly columns?: readonly KindColumn[];
+  /** CEL rules for the current version. They need no webhook. */
   readonly rules?: readonly KindRule[];
   /** Lets `kubectl scale` and autoscalers work. The paths are like `.spec.replicas`. */
   readonly scale?: {

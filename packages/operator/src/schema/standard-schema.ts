@@ -3,6 +3,7 @@ import { LIBRARY_OPTIONS } from "./libraries.js";
 
 /** A schema of any library that implements Standard JSON Schema, as zod, ArkType and Valibot's adapter do. */
 export interface StandardJsonSchema {
+  /** The part of the standard that is read: the schema's types, and the JSON Schema of its input. */
   readonly "~standard": {
     readonly vendor: string;
     readonly types?: { readonly input: unknown; readonly output: unknown } | undefined;

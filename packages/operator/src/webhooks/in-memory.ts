@@ -7,9 +7,13 @@ import { webhooksOf, type WebhookType } from "./paths.js";
 
 /** An operator's kinds and webhook functions, as options of `createMemoryClient` and `createTestCluster`. */
 export type ServerOptions = {
+  /** The operator's kinds, and those of its own `catalog`. */
   readonly catalog: Catalog;
+  /** Runs the kinds' `mutate`. */
   readonly admission: readonly AdmissionHook[];
+  /** Runs the kinds' `validate`. */
   readonly validating: readonly ValidatingHook[];
+  /** Runs the `up` and `down` of their older versions. */
   readonly conversions: readonly ConversionHook[];
 };
 

@@ -11,6 +11,7 @@ import type { Clock, DryRunner, ListOptions, Page, Patcher, TypedPorts } from "@
 export interface ControllerClient extends TypedPorts, Partial<Patcher>, Partial<DryRunner> {
   /** The controller's name. One that cannot name an annotation is shortened to one that can, with a digest. */
   readonly fieldManager: string;
+  /** The controller's clock, which waits and timestamps on this client go by. */
   readonly clock: Clock;
   /** The controller's catalog, which `reconcile` and `reconcileAll` use unless you pass another. */
   readonly catalog?: Catalog | undefined;

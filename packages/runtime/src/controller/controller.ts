@@ -6,6 +6,7 @@ import { Runner } from "./runner.js";
 
 /** Reconciles each object of one kind whenever it, or something that it depends on, changes. */
 export interface Controller {
+  /** The name that it was given. */
   readonly name: string;
   /**
    * Runs until the signal aborts. Reconciles in progress then have their signals aborted, but their clients keep
@@ -20,6 +21,7 @@ export interface Controller {
   run(signal: AbortSignal, term?: LeaderTerm): Promise<void>;
   /** Reconciles an object because of something outside the cluster. Does nothing for one that does not exist. */
   enqueue(key: ObjectKey): void;
+  /** Where it stands now. It does no I/O. */
   status(): ControllerStatus;
 }
 

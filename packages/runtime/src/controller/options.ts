@@ -71,6 +71,7 @@ export type ControllerFailure = { error: unknown; key?: ObjectKey };
 
 /** Options of {@link createController}. */
 export type ControllerOptions<T = KubeObject> = RetryOptions & {
+  /** It must list and watch. It needs the other ports only if `reconcile` calls them. */
   readonly client: Client & Lister & Watcher & Partial<Deleter & StatusWriter & Patcher & DryRunner>;
   /** The controller's field manager, and its name in logs, metrics and Events. Fields are owned under it, so keep it. */
   readonly name: string;
@@ -82,6 +83,7 @@ export type ControllerOptions<T = KubeObject> = RetryOptions & {
   readonly for: WatchQuery<T> & Typed<T>;
   /** Kinds of children. One that states no namespace takes those of `for`. */
   readonly owns?: readonly OwnedKind[];
+  /** Other objects that `reconcile` reads, and whom a change to one wakes. */
   readonly watches?: readonly WatchedKind<T>[];
   /**
    * Brings the world in line with one object, which is its own copy. It is not called for one that is gone.
@@ -108,7 +110,9 @@ export type ControllerOptions<T = KubeObject> = RetryOptions & {
   readonly timeoutMs?: number;
   /** Hears of every failure: of a reconcile, a `map`, an indexer, a predicate, a transform or a watch. */
   onError?(failure: ControllerFailure): void;
+  /** Hears of the queue and of each reconcile. */
   readonly metrics?: Metrics;
+  /** Gets failures, and the lines of `context.logger`. Default: nothing is logged. */
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;

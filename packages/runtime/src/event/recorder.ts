@@ -20,9 +20,11 @@ export interface EventRecorder {
 
 /** Options of {@link createEventRecorder}. */
 export type EventRecorderOptions = {
+  /** Reads and writes the Events. */
   readonly client: Client;
   /** Who reports: the "From" of `kubectl describe`. */
   readonly component: string;
+  /** Gets the Events that could not be written. Default: nothing is logged. */
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;

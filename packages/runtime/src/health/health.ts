@@ -16,6 +16,7 @@ export interface HealthChecks {
 
 /** Options of {@link createHealthChecks}. */
 export type HealthCheckOptions = {
+  /** Every controller of the process. */
   readonly controllers: readonly Controller[];
   /** The election that the controllers run under. A standby must count as ready, or no rolling update could end. */
   readonly elector?: LeaderElector;

@@ -16,11 +16,15 @@ import { WatchGroup } from "../watch/watch-group.js";
 
 /** Options of {@link createInformer}. */
 export type InformerOptions<T = KubeObject> = {
+  /** Lists once, and then watches. */
   readonly client: Lister & Watcher;
+  /** The objects to keep: a defined kind, or any query. */
   readonly query: WatchQuery<T> & Typed<T>;
+  /** The indexes that `byIndex` can read. */
   readonly indexes?: Indexers<T>;
   /** Hears of each failure to list or watch, and of each error from a function that you gave it. */
   onError?(error: unknown): void;
+  /** Gets the same failures as `onError`. Default: nothing is logged. */
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;

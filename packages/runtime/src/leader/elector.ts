@@ -9,9 +9,11 @@ import { type LeaderTerm, Term } from "./term.js";
 
 /** Options of {@link createLeaderElector}. */
 export type LeaderElectorOptions = {
+  /** Reads and writes the Lease. */
   readonly client: Client;
   /** The Lease that the replicas compete for. The account needs `get`, `create` and `update` on it. */
   readonly namespace: string;
+  /** The Lease's name. It is created if it is missing. */
   readonly name: string;
   /** This replica's name in the Lease. Default: the host name and a random suffix. */
   readonly identity?: string;
@@ -21,6 +23,7 @@ export type LeaderElectorOptions = {
   readonly renewDeadlineMs?: number;
   /** The time between renewals, and between tries. Default: a fifth of the deadline. */
   readonly retryPeriodMs?: number;
+  /** Gets changes of leadership, and failed calls. Default: nothing is logged. */
   readonly logger?: Logger;
   /** Default: the client's `clock` property if it has one, else the system's. */
   readonly clock?: Clock;
@@ -39,6 +42,7 @@ export type LeaderStatus = {
 
 /** Lets one of several replicas work at a time. */
 export interface LeaderElector {
+  /** This replica's name in the Lease. */
   readonly identity: string;
   /**
    * Calls `work` each time that this replica becomes the leader. Its signal aborts on shutdown, and with the reason
@@ -49,6 +53,7 @@ export interface LeaderElector {
    * going when a lost lease expires: the process must then exit.
    */
   run(signal: AbortSignal, work: (signal: AbortSignal, term?: LeaderTerm) => Promise<unknown>): Promise<void>;
+  /** Where the election stands, as this replica last saw it. It does no I/O. */
   status(): LeaderStatus;
 }
 

@@ -12,8 +12,14 @@ import { type Client, type Clock, type StatusWriter, writeObject, type WriteOpti
 import { clockFor } from "../settings.js";
 import { amend } from "./amend.js";
 
-/** Options of {@link setStatus}. The clock's default is the client's `clock` property, else the system's. */
-export type StatusOptions = WriteOptions & { clock?: Clock };
+/** Options of {@link setStatus}. */
+export type StatusOptions = WriteOptions & {
+  /**
+   * Gives a condition's `lastTransitionTime`. Default: the client's `clock` property if it has one, else the
+   * system's.
+   */
+  clock?: Clock;
+};
 
 /**
  * Sets these fields of an object's status, and writes only if that changes it. Fields and conditions that are not named

@@ -28,7 +28,9 @@ export type WorkQueueOptions = RetryOptions & {
   process(key: string): Promise<Requeue | void> | Requeue | void;
   /** How many keys are processed at once. Default: 1. */
   readonly concurrency?: number;
+  /** Hears of each failure of `process`, and whether it will be retried. */
   onFailure?(failure: WorkFailure): void;
+  /** Times the delays. Default: the system's. */
   readonly clock?: Clock;
 };
 

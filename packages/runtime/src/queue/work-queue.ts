@@ -7,6 +7,7 @@ export interface WorkQueue {
   add(key: string): void;
   /** Queues the key after a delay, unless it runs sooner. Of several delays, the one that ends first holds. */
   addAfter(key: string, delayMs: number): void;
+  /** How many keys are in each state now. */
   counts(): QueueCounts;
   /** Processes keys until the signal aborts, waits for those in progress, and drops the rest. */
   run(signal: AbortSignal): Promise<void>;

@@ -15,6 +15,7 @@ export type BuildOptions = Pick<ObjectMeta, "namespace" | "labels" | "annotation
 export type BuildPodOptions = BuildOptions & {
   /** Default `registry.example/<name>:1`. */
   readonly image?: string;
+  /** The container's variables, by name. */
   readonly env?: Readonly<StringMap>;
   /** More fields of the container. */
   readonly container?: Partial<Container>;
@@ -29,7 +30,10 @@ export type BuildWorkloadOptions = BuildPodOptions & {
 };
 
 /** Options of a builder whose workload has a size. */
-export type BuildReplicatedOptions = BuildWorkloadOptions & { readonly replicas?: number };
+export type BuildReplicatedOptions = BuildWorkloadOptions & {
+  /** Left out by default, so that the server makes it 1 and a plan keeps the live count. */
+  readonly replicas?: number;
+};
 
 /** What a workload's builder returns. */
 export type BuiltWorkload = {
@@ -108,7 +112,12 @@ export function buildPod(name: string, options: BuildPodOptions = {}): KubeObjec
 /** A Service for the pods of the workload of the same name. The default port is 80. */
 export function buildService(
   name: string,
-  options: BuildOptions & { readonly port?: number; readonly spec?: object } = {},
+  options: BuildOptions & {
+    /** Default 80. */
+    readonly port?: number;
+    /** More fields of the Service's spec. */
+    readonly spec?: object;
+  } = {},
 ): KubeObject {
   const spec = { selector: { app: name }, ports: [{ port: options.port ?? 80 }], ...options.spec };
   return buildObject("v1", "Service", name, { spec }, options);
@@ -136,7 +145,10 @@ export function buildSecret(
 /** A Node, for DaemonSets to run on. */
 export function buildNode(
   name: string,
-  options: Omit<BuildOptions, "namespace"> & { readonly spec?: object } = {},
+  options: Omit<BuildOptions, "namespace"> & {
+    /** The Node's spec, such as its `taints`. */
+    readonly spec?: object;
+  } = {},
 ): KubeObject {
   return buildObject("v1", "Node", name, { spec: options.spec }, { ...options, namespace: "" });
 }

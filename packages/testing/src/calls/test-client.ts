@@ -4,6 +4,7 @@ import { type Api, portsOver, type User } from "@deploywright/store";
 
 /** The ports that controllers need, and the test's clock, which controllers that are given this client go by. */
 export interface TestClient extends TypedPorts {
+  /** The test's clock. Controllers and waits that are given this client go by it. */
   readonly clock: Clock;
 }
 

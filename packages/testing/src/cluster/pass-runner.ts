@@ -8,7 +8,9 @@ export type Pass = (client: TestClient) => unknown;
 
 /** What a test cluster can run: a controller from `deploywright/runtime`, or anything of its shape. */
 export type Runnable = {
+  /** Works until the signal aborts. */
   run(signal: AbortSignal): Promise<unknown>;
+  /** Lets the cluster wait for work and retries that are under way, and name the failure that keeps it from rest. */
   status?(): {
     readonly idle: boolean;
     readonly retrying: number;

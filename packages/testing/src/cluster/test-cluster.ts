@@ -40,11 +40,13 @@ export interface TestCluster {
   readonly client: TestClient;
   /** For the test itself. Its calls are neither logged nor made to fail. */
   readonly admin: TestClient;
+  /** The cluster's time. To let it pass with the controllers running, use the cluster's `advance`. */
   readonly clock: TestClock;
   /** Every call of `client`, in order. */
   readonly calls: readonly Call[];
   /** The calls that are writes, whether or not they changed anything. */
   writes(): Call[];
+  /** Empties `calls`, and so `writes()`. */
   clearCalls(): void;
   /** Every object, of every kind. */
   objects(): Promise<KubeObject[]>;
@@ -77,8 +79,11 @@ export interface TestCluster {
 
 /** What {@link createTestCluster} makes: a {@link TestCluster} whose clients can also patch and dry-run. */
 export interface SimulatedCluster extends TestCluster {
+  /** For the code under test. Its calls are logged, and can be made to fail. */
   readonly client: TestClusterClient;
+  /** For the test itself. Its calls are neither logged nor made to fail. */
   readonly admin: TestClusterClient;
+  /** Starts a controller, or runs a function after every change. Returns the function that stops it. */
   run(controller: Runnable | ((client: TestClusterClient) => unknown)): () => Promise<void>;
   /**
    * Like `client`, but with the rights of a ServiceAccount: those that the stored Roles, ClusterRoles and bindings give
@@ -110,7 +115,7 @@ export interface SimulatedCluster extends TestCluster {
 
 const HOUR_MS = 3_600_000;
 
-/** Makes a {@link TestCluster}. If one of the objects is refused, every call rejects with that error. */
+/** Makes a {@link SimulatedCluster}. If one of the objects is refused, every call rejects with that error. */
 export function createTestCluster(options: TestClusterOptions = {}): SimulatedCluster {
   const podRules: { match: PodMatch; behavior: PodBehavior }[] = [];
   const pods: PodRule = (pod) => podRules.find(({ match }) => isMatch(match, pod))?.behavior ?? options.pods?.(pod);

@@ -35,6 +35,7 @@ export type ContractOptions = {
 /** One promise that a client makes. `run` rejects if the client breaks it. */
 export type ContractCase = {
   readonly name: string;
+  /** Tries the promise on a client, with objects of its own. */
   readonly run: (client: Client, options?: { readonly signal?: AbortSignal }) => Promise<void>;
 };
 

@@ -19,7 +19,16 @@ export interface ClusterReader extends Pick<TypedPorts, "get" | "list"> {
 }
 
 /** A part of the end state that may differ: a path in every object, a path in some, or without `path` whole objects. */
-export type IgnoreRule = string | { readonly kind: string; readonly name?: string; readonly path?: string };
+export type IgnoreRule =
+  | string
+  | {
+      /** The objects' kind. */
+      readonly kind: string;
+      /** Default: every object of the kind. */
+      readonly name?: string;
+      /** Such as `data.password`. Default: the whole object. */
+      readonly path?: string;
+    };
 
 /** What {@link checkConvergence} tries. For logic that patches or dry-runs, `Client` is `TestClusterClient`. */
 export type ConvergenceScenario<Client extends TestClient = TestClient> = TestClusterOptions & {
@@ -37,6 +46,7 @@ export type ConvergenceScenario<Client extends TestClient = TestClient> = TestCl
   readonly maxPairs?: number;
   /** Try only these faults, in one run: a failure's `faults`. */
   readonly replay?: readonly PlannedFault[];
+  /** What may differ between two runs' end states, such as a random password. */
   readonly ignore?: readonly IgnoreRule[];
   /** How far the clock may move, at the start and after each step, for a `requeueAfterMs` or a deadline. Default 0. */
   readonly horizonMs?: number;
@@ -46,6 +56,7 @@ export type ConvergenceScenario<Client extends TestClient = TestClient> = TestCl
   readonly beforeRun?: () => unknown;
   /** Clears what the logic keeps in memory, as a restart would. */
   readonly afterCrash?: () => unknown;
+  /** Aborting it ends the check, which rejects with the signal's reason. */
   readonly signal?: AbortSignal;
 };
 

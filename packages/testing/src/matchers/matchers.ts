@@ -7,7 +7,11 @@ import { checkOperator } from "../operator/check-operator.js";
 import type { OperatorScenario } from "../operator/scenario.js";
 
 /** What a matcher gives to `expect`. */
-export type MatcherResult = { pass: boolean; message(): string };
+export type MatcherResult = {
+  pass: boolean;
+  /** What to show if the outcome is not the one expected. */
+  message(): string;
+};
 
 /** The methods that {@link matchers} adds to `expect(...)`. */
 export interface DeploywrightMatchers<R = unknown> {
@@ -53,8 +57,11 @@ function verdictOn(result: ConvergenceResult, expectation: string): MatcherResul
 
 /** For `expect.extend(matchers)`. They use nothing of jest's own. */
 export const matchers: {
+  /** Passes if `desired` plans no write against `live`. A plan that fails is thrown. */
   toPlanNoChange(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
+  /** Passes if `desired` plans a change of `live`'s pod template. A plan that fails is thrown. */
   toPlanRollout(desired: unknown, live: unknown, options?: PlanOptions): MatcherResult;
+  /** Passes if `checkConvergence` finds no failure, or `checkOperator` for a scenario that has an `operator`. */
   toConverge(scenario: unknown): Promise<MatcherResult>;
 } = {
   toPlanNoChange: planMatcher("no change", ({ action }) => action === "none"),

@@ -9,6 +9,7 @@ import type { ServiceAccountRef } from "../rbac/policy.js";
 export type OperatorTestHost = {
   /** For plain controllers. Pass it as it is, or spread into a wrapper, so that the check can follow them. */
   readonly client: TestClusterClient;
+  /** The test's clock, for your own timers and timestamps. It is also `client.clock`. */
   readonly clock: Clock;
   /**
    * Wraps your fake of an outside system: a function, or an object with methods at any depth. A call through the

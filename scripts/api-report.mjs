@@ -13,8 +13,8 @@ const scratch = mkdtempSync(join(tmpdir(), "api-report-"));
 const problems = findUndocumented(Object.values(manifest.exports).flatMap(({ types }) => types ?? []));
 const exported = new Set();
 const named = new Map();
-// These only compute other types. Nobody needs to name them, so they stay free to change.
-const HELPER_TYPES = new Set(["DeepReadonly", "UnknownFields", "Untransformed"]);
+// These only check arguments, so no inferred type holds them, and they stay free to change.
+const HELPER_TYPES = new Set(["UnknownFields"]);
 
 function extract(name, types) {
   const compilerOptions = { target: "es2022", module: "node16", types: ["node"], skipLibCheck: true };

@@ -9,7 +9,7 @@ import { crdOf, resourceOf } from "../support/crds.js";
 import { expectCommandToDeploy, expectCommandToValidate } from "./command-story.js";
 
 const INSTALL_MS = 900_000;
-const SUBPATHS = ["", "/memory", "/yaml", "/etcd", "/kubernetes", "/runtime", "/testing"];
+const SUBPATHS = ["", "/memory", "/yaml", "/etcd", "/kubernetes", "/runtime", "/operator", "/testing"];
 
 const ESM_IMPORTS = `import { reconcile } from "deploywright"; import { createMemoryClient } from "deploywright/memory";`;
 const CJS_IMPORTS = `const { reconcile } = require("deploywright"); const { createMemoryClient } = require("deploywright/memory");`;
@@ -92,6 +92,16 @@ describe("installed from npm pack", () => {
     scratch.project("packed", { [file]: [ESM_IMPORTS, ...imports, STORY, misuse].join("\n") });
     const flags = ["--noEmit", "--strict", "--target", "es2022", "--module", module, "--moduleResolution", resolution];
     expect(await node(project, join(ROOT, "node_modules/typescript/bin/tsc"), ...flags, file)).toBe("");
+  });
+
+  test.each([
+    ["operator", 'entry.defineController({ for: { apiVersion: "v1", kind: "Secret" }, reconcile() {} })'],
+    ["testing", "entry.createTestCluster().serve().then((sandbox) => sandbox.kubeConfig)"],
+  ])("a library that imports only /%s can export what it infers", async (subpath, value) => {
+    const source = `import * as entry from "deploywright/${subpath}"; export const value = ${value};`;
+    scratch.project("packed", { "library.mts": source });
+    const flags = ["--declaration", "--emitDeclarationOnly", "--strict", "--target", "es2022", "--module", "node16"];
+    expect(await node(project, join(ROOT, "node_modules/typescript/bin/tsc"), ...flags, "library.mts")).toBe("");
   });
 
   test("it loads under jest with no configuration", async () => {

@@ -7,3 +7,6 @@ export {
   loadKubeConfig,
   type LoadKubeConfigOptions,
 } from "@deploywright/kubernetes";
+
+// Lets a user's compiler name the types of other entry points when it writes declarations.
+export type {} from "./index.js";

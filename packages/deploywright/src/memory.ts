@@ -8,3 +8,6 @@ export {
   type ValidatingHook,
   type ValidatingRequest,
 } from "@deploywright/store";
+
+// Lets a user's compiler name the types of other entry points when it writes declarations.
+export type {} from "./index.js";

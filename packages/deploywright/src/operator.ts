@@ -6,6 +6,7 @@ export type {
   ChildOptions,
   ControllerDefinition,
   CustomResource,
+  DeepReadonly,
   DesiredState,
   KindColumn,
   KindDefinition,
@@ -25,5 +26,10 @@ export type {
   ServerOptions,
   StandardJsonSchema,
   StatusOf,
+  Untransformed,
   WebhookAddress,
 } from "@deploywright/operator";
+
+// Lets a user's compiler name the types of other entry points when it writes declarations.
+export type {} from "./memory.js";
+export type {} from "./runtime.js";

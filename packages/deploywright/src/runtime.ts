@@ -56,3 +56,6 @@ export {
   type DeploymentConfigControllerOptions,
   runDeploymentConfigControllers,
 } from "@deploywright/openshift/controllers";
+
+// Lets a user's compiler name the types of other entry points when it writes declarations.
+export type {} from "./index.js";

@@ -65,3 +65,7 @@ export {
   type MatcherResult,
   matchers,
 } from "@deploywright/testing";
+
+// Lets a user's compiler name the types of other entry points when it writes declarations.
+export type {} from "./kubernetes.js";
+export type {} from "./operator.js";

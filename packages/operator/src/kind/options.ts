@@ -22,7 +22,7 @@ export type CustomResource<Spec, Status, Scope = "Namespaced"> = {
 };
 
 /** `T`, which a literal with `as const` also fits. */
-type DeepReadonly<T> = unknown extends T
+export type DeepReadonly<T> = unknown extends T
   ? T
   : T extends readonly (infer Item)[]
     ? readonly DeepReadonly<Item>[]

@@ -21,7 +21,7 @@ export type SchemaValue<Schema extends StandardJsonSchema> = Untransformed<
 >;
 
 /** `Output`, but with the type of `Input` wherever a transform changed it. */
-type Untransformed<Input, Output> = [Output] extends [Input]
+export type Untransformed<Input, Output> = [Output] extends [Input]
   ? Output
   : [NonNullable<Input>, NonNullable<Output>] extends [readonly (infer In)[], readonly (infer Out)[]]
     ? Untransformed<In, Out>[] | Extract<Output, null | undefined>

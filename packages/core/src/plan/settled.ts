@@ -62,8 +62,8 @@ function proves(
 ): boolean {
   const metadata = live.metadata as JsonObject;
   const recordKey = RECORD_PREFIX + manager;
-  const header = isObject(metadata.annotations) ? readHeader(metadata.annotations[recordKey]) : undefined;
-  if (!header || options.mode === "exclusive") return false;
+  const record = isObject(metadata.annotations) ? metadata.annotations[recordKey] : undefined;
+  if (record === undefined || options.mode === "exclusive") return false;
   if (!containsAll(metadata.finalizers, finalizers) || !containsAll(metadata.ownerReferences, owners)) return false;
 
   const writers = writersOf(metadata.managedFields, manager);
@@ -77,7 +77,7 @@ function proves(
   const walk = new Walk(kind);
   return (
     walk.part(declared, live, kind.defaultsUnknown ? undefined : owned, kind.schema, 0, false) &&
-    walk.shape === header.shape
+    walk.shape === readHeader(record)?.shape
   );
 }
 

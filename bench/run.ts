@@ -11,6 +11,7 @@ const ALL = [
   "controller",
   "informer",
   "scale",
+  "growth",
   "store",
   "events",
   "soak",

@@ -29,8 +29,10 @@ export function portsOver(api: Api, caller: { user?: User | undefined; logger?: 
     keepsLargeIntegers: true,
     get: async (target, { fresh, signal } = {}) =>
       (await api.handle({ verb: "get", target, fresh, user, signal })).object,
-    list: async (target, { limit, continue: token, resourceVersion, signal } = {}) =>
-      (await api.handle({ verb: "list", target, limit, continue: token, resourceVersion, user, signal })).page!,
+    async list(target, { limit, continue: token, controlledBy, resourceVersion, signal } = {}) {
+      const how = { limit, continue: token, controlledBy, resourceVersion, user, signal };
+      return (await api.handle({ verb: "list", target, ...how })).page!;
+    },
     watch: (target, { resourceVersion, onHealth, signal } = {}) =>
       api.watch({ verb: "watch", target, resourceVersion, onHealth, user, signal }),
     create: (body, options) => put({ verb: "create", body }, options),

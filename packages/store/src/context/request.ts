@@ -25,6 +25,7 @@ export type ListRequest = Caller & {
   readonly target: Query;
   readonly limit?: number | undefined;
   readonly continue?: string | undefined;
+  readonly controlledBy?: string | undefined;
   readonly resourceVersion?: string | undefined;
 };
 

@@ -1,8 +1,8 @@
-import { DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/model";
+import { controllerOf, DeploywrightError, type KubeObject, type Query, quote } from "@deploywright/model";
 import type { Page } from "@deploywright/operations";
-import { RANGE_LIMIT } from "../backend/backend.js";
-import { decodeObject } from "../backend/codec.js";
-import { queryPrefix } from "../backend/keys.js";
+import { type Range, RANGE_LIMIT, type RangeResult, scan } from "../backend/backend.js";
+import { decode, decodeObject, isRef } from "../backend/codec.js";
+import { dependentsPrefix, objectKey, queryPrefix } from "../backend/keys.js";
 import type { ListRequest } from "../context/request.js";
 import type { Store } from "../context/store.js";
 import type { Target } from "../storage/target.js";
@@ -12,7 +12,7 @@ import { filterOf } from "./filter.js";
 /** A format version, the snapshot's revision, and the last key that was returned, less the query's prefix. */
 const TOKEN = /^1\.([1-9]\d{0,14})\.([!-}]+)$/;
 
-type ListOptions = Pick<ListRequest, "limit" | "continue" | "resourceVersion">;
+type ListOptions = Pick<ListRequest, "limit" | "continue" | "controlledBy" | "resourceVersion">;
 
 export async function listObjects(
   store: Store,
@@ -21,6 +21,7 @@ export async function listObjects(
 ): Promise<Page> {
   const prefix = queryPrefix(query);
   const matches = filterOf(query, kind);
+  const { controlledBy } = options;
   const limit = readLimit(options.limit);
   let { after, revision } = startOf(options, prefix);
   const items: KubeObject[] = [];
@@ -28,19 +29,40 @@ export async function listObjects(
     store.signal?.throwIfAborted();
     // Under a selector, read ahead: a small limit must not cost a round trip for each object that is passed over.
     const count = Math.min(RANGE_LIMIT, matches ? Math.max(limit, 64) : limit - items.length);
-    const range = await store.backend.range({ prefix, after, revision, limit: count }, store.signal);
+    const asked = { prefix, after, revision, limit: count };
+    // The index has no past, so it can serve only a first page of the present.
+    const indexed = controlledBy && revision === undefined ? await dependentsIn(store, asked, controlledBy) : undefined;
+    const range = indexed ?? (await store.backend.range(asked, store.signal));
     revision = range.revision;
     const page = { items, resourceVersion: String(revision) };
     for (const entry of range.entries) {
       after = entry.key;
       const object = fromStorage(store, decodeObject(entry), kind);
-      if (!matches || matches(object)) items.push(object);
+      const isWanted = !controlledBy || controllerOf(object)?.uid === controlledBy;
+      if (isWanted && (!matches || matches(object))) items.push(object);
       if (items.length < limit) continue;
       const isLast = !range.more && entry === range.entries.at(-1);
       return isLast ? page : { ...page, continue: `1.${revision}.${after.slice(prefix.length)}` };
     }
     if (!range.more) return page;
   }
+}
+
+/** The part of a range that names an owner, by the collector's index. Undefined if one page cannot hold it. */
+async function dependentsIn(
+  { backend, signal }: Store,
+  { prefix, limit }: Range,
+  ownerUid: string,
+): Promise<RangeResult | undefined> {
+  // Read first, so that a watch from this revision misses nothing.
+  const { revision } = await backend.range({ prefix, limit: 1 }, signal);
+  const keys = new Set<string>();
+  for await (const link of scan(backend, dependentsPrefix(ownerUid), signal)) {
+    const key = objectKey(decode(link, isRef));
+    if (key.startsWith(prefix) && keys.add(key).size > limit) return undefined;
+  }
+  const entries = await Promise.all([...keys].sort().map((key) => backend.get(key, signal)));
+  return { entries: entries.filter((entry) => entry !== undefined), revision, more: false };
 }
 
 function readLimit(limit: number | undefined): number {

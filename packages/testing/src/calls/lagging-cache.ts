@@ -57,7 +57,9 @@ function isCached(request: Request): request is GetRequest | ListRequest {
 function keyOf(request: GetRequest | ListRequest): string {
   const { kind, namespace } = request.target;
   const selection =
-    request.verb === "get" ? request.target.name : [request.target.labelSelector, request.target.fieldSelector];
+    request.verb === "get"
+      ? request.target.name
+      : [request.target.labelSelector, request.target.fieldSelector, request.controlledBy];
   return JSON.stringify([kind, namespace, selection]);
 }
 

@@ -152,9 +152,8 @@ export class TestStore implements ApiServer {
     past.range = (range) => this.backend.range({ ...range, revision });
     past.get = async (key) => this.backend.entryAt(key, revision);
     const { clock, conversions } = this;
-    return createApiServer(past, { clock, conversions, catalog: await this.catalog(), isPrivate: true }).handle(
-      request,
-    );
+    const server = createApiServer(past, { clock, conversions, catalog: await this.catalog(), isPrivate: true });
+    return server.handle(request.verb === "list" ? { ...request, resourceVersion: String(revision) } : request);
   }
 
   /** Gives an object a new resourceVersion, as a rival's write would, and leaves it as it was. */

@@ -10,6 +10,7 @@ import {
   type Ref,
 } from "@deploywright/model";
 import { authorize } from "./context/authorize.js";
+import type { Attributes } from "./context/hooks.js";
 import type { Answer, ListRequest, PutRequest, Request, WatchRequest } from "./context/request.js";
 import type { Store } from "./context/store.js";
 import { getObject } from "./read/get.js";
@@ -30,7 +31,12 @@ export async function dispatch(store: Store, request: Request): Promise<Answer> 
     throw new DeploywrightError("BadRequest", message, { field: "subresource" });
   }
   const { namespace, name } = target.subject;
-  await authorize(store, target.kind, { verb, subresource, namespace, name: verb === "create" ? undefined : name });
+  await authorize(store, target.kind, {
+    verb: judgedVerb(request),
+    subresource,
+    namespace,
+    name: verb === "create" ? undefined : name,
+  });
   if (request.verb === "get") return getObject(store, target, subresource);
   return request.verb === "delete" ? deleteObject(store, target, request) : writeObject(store, target, request);
 }
@@ -43,9 +49,12 @@ export async function openQuery(store: Store, request: ListRequest | WatchReques
   const selected = isRight(terms)
     ? terms.right.find(({ field, operator }) => field === "metadata.name" && operator !== "!=")
     : undefined;
-  await authorize(store, target.kind, { verb: request.verb, namespace, name: selected?.value });
+  await authorize(store, target.kind, { verb: judgedVerb(request), namespace, name: selected?.value });
   return target;
 }
+
+const judgedVerb = (request: Request | WatchRequest): Attributes["verb"] =>
+  ("stepOf" in request && request.stepOf) || request.verb;
 
 /** What a create or update is about. A name or namespace that is no text is for the decoder to refuse. */
 function refOfPut({ served }: Store, { body, target, subresource }: PutRequest): Ref {

@@ -9,7 +9,8 @@ export async function authorize(
   request: Pick<Attributes, "verb"> & Partial<Pick<Attributes, "subresource" | "namespace" | "name">>,
 ): Promise<void> {
   if (!user || !hooks.authorize) return;
-  const { verb, subresource, name } = request;
+  const { verb, subresource } = request;
+  const name = verb === "deletecollection" ? undefined : request.name;
   // A request about one Namespace is inside it.
   const isInside = serverRulesOf(kind).holdsNamespace && verb !== "list" && verb !== "watch";
   const namespace = isInside ? name : request.namespace;

@@ -56,13 +56,13 @@ export type ValidatingHook = (request: ValidatingRequest) => void | Promise<void
 /** A request as RBAC sees it. */
 export type Attributes = {
   readonly user: User;
-  readonly verb: "get" | "list" | "watch" | "create" | "update" | "patch" | "delete";
+  readonly verb: "get" | "list" | "watch" | "create" | "update" | "patch" | "delete" | "deletecollection";
   readonly group: string;
   /** The kind's plural. */
   readonly resource: string;
   readonly subresource: Subresource | undefined;
   readonly namespace: string | undefined;
-  /** Missing for a create, and for a list or watch that does not select one name. */
+  /** Missing for a create and a deletecollection, and for a list or watch that does not select one name. */
   readonly name: string | undefined;
 };
 

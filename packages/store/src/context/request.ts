@@ -22,6 +22,8 @@ export type GetRequest = Caller & {
 
 export type ListRequest = Caller & {
   readonly verb: "list";
+  /** The request that this is a step of, which is then what RBAC judges. */
+  readonly stepOf?: "watch" | "deletecollection" | undefined;
   readonly target: Query;
   readonly limit?: number | undefined;
   readonly continue?: string | undefined;
@@ -63,6 +65,8 @@ export type PatchRequest = Write & {
 
 export type DeleteRequest = Caller & {
   readonly verb: "delete";
+  /** As for a list. */
+  readonly stepOf?: "deletecollection" | undefined;
   readonly target: Ref;
   readonly uid?: string | undefined;
   readonly resourceVersion?: string | undefined;

@@ -10,7 +10,9 @@ export const COLUMNS: ByKind<readonly Column[]> = {
     field("Reclaim Policy", "spec.persistentVolumeReclaimPolicy"),
     PHASE,
     text("Claim", (volume) =>
-      at(volume, "spec.claimRef") ? `${at(volume, "spec.claimRef.namespace")}/${at(volume, "spec.claimRef.name")}` : "",
+      at(volume, "spec.claimRef")
+        ? `${at(volume, "spec.claimRef.namespace") ?? ""}/${at(volume, "spec.claimRef.name") ?? ""}`
+        : "",
     ),
     ...CLASSES,
     field("Reason", "status.reason"),

@@ -64,7 +64,11 @@ const objects: any[] = [
         { roleRef: roleRef(pick(["Role", "ClusterRole"])), subjects: [subject()] },
       ),
     ),
-    rbac("Role", { namespace, name: "maker" }, { rules: [{ apiGroups: [RBAC], resources: ["*"], verbs: ["create"] }] }),
+    rbac(
+      "Role",
+      { namespace, name: "maker" },
+      { rules: [{ apiGroups: [RBAC], resources: ["*"], verbs: ["create", "update"] }] },
+    ),
     rbac(
       "RoleBinding",
       { namespace, name: "maker" },
@@ -88,6 +92,8 @@ function request(): (client: any) => Promise<unknown> {
     { roleRef: roleRef(pick(["Role", "ClusterRole"])), subjects: [subject()] },
   );
   const subresource = pick(["status", "scale"]);
+  const standard = { ...binding, roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: pick(["view", "admin"]) } };
+  const storedRole = { ...role, metadata: { namespace, name: "role-0" } };
   return pick<(client: any) => Promise<unknown>>([
     (client) => client.get(ref),
     (client) => client.get({ apiVersion: "v1", kind: "Namespace", name: namespace }),
@@ -101,6 +107,10 @@ function request(): (client: any) => Promise<unknown> {
     (client) => client.dryRun("create", body),
     (client) => client.dryRun("create", role),
     (client) => client.dryRun("create", binding),
+    (client) => client.dryRun("create", standard),
+    (client) => client.dryRun("update", storedRole),
+    (client) => client.dryRun("update", role),
+    (client) => client.updateStatus({ apiVersion: "apps/v1", kind: "Deployment", metadata: { namespace, name } }),
   ]);
 }
 

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import {
   buildDaemonSet,
   buildJob,
+  buildObject,
   buildPod,
   type ControlPlane,
   createTestCluster,
@@ -14,6 +15,8 @@ import {
   startControlPlane,
 } from "deploywright/testing";
 import { findProgram } from "../../../packages/testing/src/control-plane/programs.js";
+import { describePermission, permissionsOf } from "../../../packages/testing/src/rbac/rules.js";
+import { rawRequest } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { observe } from "../client-node/observe.js";
 import { CLAIMING, configMap, deployment, gadget, GADGETS, list, SHOWN } from "./fixtures.js";
@@ -25,7 +28,9 @@ let sandbox: Sandbox;
 let kubelet: Promise<void>;
 
 beforeAll(async () => {
-  plane = await startControlPlane({ controllers: ["deployment", "replicaset", "job", "garbagecollector"] });
+  plane = await startControlPlane({
+    controllers: ["deployment", "replicaset", "job", "garbagecollector", "clusterrole-aggregation"],
+  });
   kubelet = simulateWorkloads(plane.client, { controllers: false }).run(stop.signal);
   sandbox = await cluster.serve();
 }, 300_000);
@@ -140,6 +145,38 @@ test("mistakes are refused alike", async () => {
   await fails("get configmaps --token=wrong", undefined, matches(/You must be logged in/g));
 });
 
+test("the standard roles give the server's rights, and auth can-i tells them", async () => {
+  const roles = ["view", "edit", "admin", "cluster-admin", "system:auth-delegator"];
+  const bindings = roles.map((name, index) =>
+    buildObject("rbac.authorization.k8s.io/v1", "RoleBinding", `standard-${index}`, {
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name },
+      subjects: [{ kind: "ServiceAccount", name: `holder-${index}` }],
+    }),
+  );
+  await succeeds("apply -f -", list(...bindings));
+  const holder = (index: number) => `system:serviceaccount:default:holder-${index}`;
+  const rightsOn = async (server: Sandbox | ControlPlane, user: string) => {
+    const path = "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews";
+    const { body } = await rawRequest(
+      server,
+      "POST",
+      path,
+      { spec: { namespace: "default" } },
+      { "impersonate-user": user },
+    );
+    return new Set(
+      [...body.status.resourceRules, ...body.status.nonResourceRules].flatMap(permissionsOf).map(describePermission),
+    );
+  };
+  for (const user of [...roles.keys()].map(holder))
+    await eventually(async () => expect(await rightsOn(sandbox, user)).toEqual(await rightsOn(plane, user)));
+  await succeeds("auth can-i * *");
+  await succeeds(`auth can-i get deploy/web --subresource=scale --as=${holder(0)}`);
+  expect(await fails(`auth can-i get secrets --as=${holder(0)}`)).toBe("no\n");
+  await fails(`auth can-i get pods -A --as=${holder(0)}`);
+  await succeeds(`auth can-i --list --as=${holder(0)}`, undefined, matches(/^jobs\.batch .*/gm));
+});
+
 test("get -w shows each change", async () => {
   await succeeds("apply -f -", configMap("watched"));
   const watches = [plane, sandbox].map((server) => start(server, "get cm -w -l test=watched --output-watch-events"));
@@ -172,7 +209,11 @@ test("a CRD is served, with its names, columns, subresources and digits", async 
     expect(await succeeds(`patch gd one --type=merge -p {"spec":{"serial":${serial}}}`)).toContain("patched\n");
     expect(await succeeds("get gd -o jsonpath={..serial},{..generation}")).toContain(serial);
   }
+  const watches = [plane, sandbox].map((server) => start(server, "get gd -w --output-watch-events"));
+  await eventually(() => watches.every(({ output }) => output.stdout.includes("ADDED")));
   await succeeds("delete crd gadgets.example.com");
+  for (const { ended } of watches)
+    expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("DELETED") });
 });
 
 test("built-in kinds have the server's columns", async () => {

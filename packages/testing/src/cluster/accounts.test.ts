@@ -37,6 +37,16 @@ test("it cannot grant what it does not hold", async () => {
   await expect(client.create(bindingTo("ClusterRole", "cluster-admin"))).rejects.toThrow("not currently held");
 });
 
+test("the standard roles can be bound and added to, and are not granted for free", async () => {
+  const binder = { apiGroups: ["rbac.authorization.k8s.io"], resources: ["rolebindings"], verbs: ["create"] };
+  const labels = { "rbac.authorization.k8s.io/aggregate-to-view": "true" };
+  const more = buildObject(RBAC, "ClusterRole", "more", { rules: [binder] }, { namespace: "", labels });
+  const client = createTestCluster({ objects: [more, bindingTo("ClusterRole", "edit")] }).clientFor(ROBOT);
+  await client.create(buildConfigMap("settings"));
+  await client.create(bindingTo("ClusterRole", "view"));
+  await expect(client.create(bindingTo("ClusterRole", "admin"))).rejects.toThrow("not currently held");
+});
+
 test("failures() shows a reconcile that failed for good, until it succeeds", async () => {
   const site = buildObject("example.com/v1", "Site", "home", { spec: { service: "Bad_Name" } });
   const cluster = createTestCluster({ objects: [site] });

@@ -14,7 +14,7 @@ import { FaultyServer, reasonOf, serverError } from "../calls/server.js";
 import { createTestClient, type TestClient, type TestClusterClient } from "../calls/test-client.js";
 import type { TestClock } from "../clock/test-clock.js";
 import { enforceRbac } from "../rbac/enforce.js";
-import { checkServiceAccount, type ServiceAccountRef, userOf } from "../rbac/policy.js";
+import { checkServiceAccount, type Policy, type ServiceAccountRef, userOf } from "../rbac/policy.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { Sandboxes } from "../sandbox/sandboxes.js";
 import { type PodBehavior, type PodRule, readBehavior } from "../simulation/kubelet/behavior.js";
@@ -88,7 +88,8 @@ export interface SimulatedCluster extends TestCluster {
   /**
    * Like `client`, but with the rights of a ServiceAccount: those that the stored Roles, ClusterRoles and bindings give
    * it at each call. Anything else is `Forbidden`, and so is granting a right that it lacks. Of the roles that a real
-   * cluster starts with, only `cluster-admin` exists.
+   * cluster starts with, `view`, `edit`, `admin`, `cluster-admin` and `system:auth-delegator` can be bound, though
+   * they are not stored; those of Kubernetes' own components grant nothing.
    *
    * @example
    * const client = cluster.clientFor({ namespace: "operators", name: "databases" });
@@ -167,8 +168,13 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
   const reconciles = new ReconcileLog(clock);
   const client = { ...createTestClient(clock, observed), ...reconciles.observer };
 
+  let readPolicy: (() => Promise<Policy>) | undefined;
+  /** It is enforced from the first time that a request could have a user. */
+  const rbac = (): (() => Promise<Policy>) => (readPolicy ??= enforceRbac(store));
+
   const sandboxes = new Sandboxes(observed, {
     clock,
+    policy: () => rbac()(),
     catalog: () => store.catalog(),
     revision: () => store.revision,
     nextEventAt: () => engine.nextEventAt(),
@@ -208,14 +214,14 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
     admin: { ...createTestClient(clock, direct), ...reconciles.observer },
     clientFor(serviceAccount) {
       checkServiceAccount(serviceAccount, "clientFor:");
-      if (!store.authorize) enforceRbac(store);
+      rbac();
       return { ...createTestClient(clock, observed, userOf(serviceAccount)), ...reconciles.observer };
     },
     failures: () => reconciles.failures(),
     async serve() {
       await ready;
       // For a request that impersonates someone.
-      if (!store.authorize) enforceRbac(store);
+      rbac();
       return sandboxes.serve();
     },
     clock,

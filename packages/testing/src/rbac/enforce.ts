@@ -4,23 +4,27 @@ import type { User } from "@deploywright/store";
 import type { TestStore } from "../store/test-store.js";
 import { allows, EVERYTHING, type Policy, RBAC_GROUP, type RbacObject, rulesOf } from "./policy.js";
 import { describePermission, permissionsOf } from "./rules.js";
+import { withStandardRoles } from "./standard-roles.js";
 
 const KINDS = ["Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"];
-/** Every cluster has these roles. Their rules are not known here, so they grant nothing, and anyone may bind them. */
-const STANDARD_ROLE = /^(admin|edit|view|system:.*)$/;
+/** The roles of Kubernetes' own components are not known here, so they grant nothing, and anyone may bind them. */
+const COMPONENT_ROLE = /^system:/;
 const SHOWN_PERMISSIONS = 10;
 
 export const isRbacObject = ({ apiVersion, kind }: KubeObject): boolean =>
   groupOf(apiVersion) === RBAC_GROUP && KINDS.includes(kind);
 
-/** Has a store judge each request that has a user by its stored roles and bindings, and by `more`. */
-export function enforceRbac(store: TestStore, more: Policy = []): void {
+/**
+ * Has a store judge each request that has a user by its stored roles and bindings, by `more`, and by the standard ones.
+ * Returns the function that gives all of those, as they then are.
+ */
+export function enforceRbac(store: TestStore, more: Policy = []): () => Promise<Policy> {
   const reader = store.insideClient();
   let known: { revision: number; policy: Promise<Policy> } | undefined;
 
   async function read(): Promise<Policy> {
     const pages = await Promise.all(KINDS.map((kind) => reader.list({ apiVersion: `${RBAC_GROUP}/v1`, kind })));
-    return [...more, ...pages.flatMap(({ items }) => items)];
+    return withStandardRoles([...more, ...pages.flatMap(({ items }) => items)]);
   }
 
   function policy(): Promise<Policy> {
@@ -37,6 +41,7 @@ export function enforceRbac(store: TestStore, more: Policy = []): void {
     if (oldObject && equal(withoutOwnership(object), withoutOwnership(oldObject))) return;
     assertNoEscalation(await policy(), user, object, oldObject);
   });
+  return policy;
 }
 
 function withoutOwnership(object: KubeObject): KubeObject {
@@ -70,6 +75,6 @@ function rulesGrantedBy(policy: Policy, object: RbacObject, previous: RbacObject
   // A selector can gather any rule.
   if (!roleRef) return (object.aggregationRule ?? previous?.aggregationRule) ? EVERYTHING : (object.rules ?? []);
   const rules = rulesOf(policy, roleRef, metadata.namespace);
-  if (rules || (roleRef.kind === "ClusterRole" && STANDARD_ROLE.test(roleRef.name))) return rules ?? [];
+  if (rules || (roleRef.kind === "ClusterRole" && COMPONENT_ROLE.test(roleRef.name))) return rules ?? [];
   throw new DeploywrightError("NotFound", `${pluralOf(roleRef.kind)}.${RBAC_GROUP} ${quote(roleRef.name)} not found`);
 }

@@ -40,13 +40,27 @@ export function userOf({ namespace, name }: ServiceAccountRef): User {
 }
 
 export function allows(policy: Policy, user: User, namespace: string | undefined, permission: Permission): boolean {
-  return policy.some(
-    ({ kind, metadata, roleRef, subjects = [] }) =>
-      roleRef !== undefined &&
-      (kind === "ClusterRoleBinding" || metadata.namespace === namespace) &&
-      subjects.some((subject) => isSubject(subject, user, metadata.namespace)) &&
-      rulesOf(policy, roleRef, metadata.namespace)?.some((rule) => grants(rule, permission)),
+  return policy.some((object) =>
+    rulesGivenBy(policy, object, user, namespace).some((rule) => grants(rule, permission)),
   );
+}
+
+/** All that a user may do in a namespace. */
+export function rulesFor(policy: Policy, user: User, namespace: string): PolicyRule[] {
+  return policy.flatMap((object) => rulesGivenBy(policy, object, user, namespace));
+}
+
+function rulesGivenBy(
+  policy: Policy,
+  { kind, metadata, roleRef, subjects }: RbacObject,
+  user: User,
+  namespace: string | undefined,
+): readonly PolicyRule[] {
+  const applies =
+    roleRef !== undefined &&
+    (kind === "ClusterRoleBinding" || metadata.namespace === namespace) &&
+    subjects?.some((subject) => isSubject(subject, user, metadata.namespace));
+  return (applies && rulesOf(policy, roleRef, metadata.namespace)) || [];
 }
 
 function isSubject({ kind, name, namespace }: Subject, user: User, home: string | undefined): boolean {
@@ -64,7 +78,7 @@ export function rulesOf(
     ({ kind, metadata }) =>
       kind === ref.kind && metadata.name === ref.name && (kind === "ClusterRole" || metadata.namespace === namespace),
   );
-  if (!role) return ref.kind === "ClusterRole" && ref.name === "cluster-admin" ? EVERYTHING : undefined;
+  if (!role) return undefined;
   // The controller manager replaces an aggregated role's own rules with those of the roles that it selects.
   const reached = new Set([role]);
   for (const { aggregationRule } of reached) {

@@ -1,5 +1,5 @@
 // What only serving needs of a CRD, and so its Kind does not hold.
-import { type Catalog, crdsIn, getIn, type JsonObject, type Kind } from "@deploywright/model";
+import { type Catalog, crdsIn, equal, getIn, type JsonObject, type Kind } from "@deploywright/model";
 
 type Defined = Pick<Kind, "apiVersion" | "kind" | "crd">;
 
@@ -18,6 +18,10 @@ export const singularIn = (catalog: Catalog, kind: Defined): string =>
 
 export const listKindIn = (catalog: Catalog, kind: Defined): string =>
   nameIn(catalog, kind, "listKind") || `${kind.kind}List`;
+
+/** Whether a kind's CRD is gone from the later catalog, or has another spec there. */
+export const isRedefined = (kind: Defined, earlier: Catalog, later: Catalog): boolean =>
+  earlier !== later && !equal(specOf(earlier, kind), specOf(later, kind));
 
 /** The entry of `spec.versions` that a kind was made of. */
 export function versionIn(catalog: Catalog, kind: Defined): JsonObject | undefined {

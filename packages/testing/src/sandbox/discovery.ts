@@ -1,12 +1,15 @@
 // What the server serves, in both of Kubernetes' formats: one document for each API version, and the aggregated one.
 import { type Catalog, groupOf, type Kind, type KindEntry, type KindName, kindsIn } from "@deploywright/model";
 import { singularIn } from "./definition.js";
-import { isNamespaced, servedKindOf, subresourcesOf } from "./route.js";
+import { isDeletableAtOnce, isNamespaced, servedKindOf, subresourcesOf } from "./route.js";
 
 const VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 const SUBRESOURCE_VERBS = ["get", "patch", "update"];
 const SCALE = { group: "autoscaling", version: "v1", kind: "Scale" };
 const STABILITIES = ["alpha", "beta", undefined];
+
+const verbsOf = (kind: KindName): string[] =>
+  VERBS.filter((verb) => verb !== "deletecollection" || isDeletableAtOnce(kind));
 
 export const versionOf = (apiVersion: string): string => apiVersion.slice(apiVersion.indexOf("/") + 1);
 
@@ -66,7 +69,14 @@ export function resourceList(catalog: Catalog, apiVersion: string): object {
     const { plural, shortNames, categories } = kind;
     const common = { namespaced: isNamespaced(kind), kind: kind.kind };
     return [
-      { name: plural, singularName: singularIn(catalog, kind), ...common, verbs: VERBS, shortNames, categories },
+      {
+        name: plural,
+        singularName: singularIn(catalog, kind),
+        ...common,
+        verbs: verbsOf(kind),
+        shortNames,
+        categories,
+      },
       ...subresourcesOf(kind).map((subresource) => ({
         name: `${plural}/${subresource}`,
         singularName: "",
@@ -85,7 +95,7 @@ export function aggregatedList(catalog: Catalog, groups: readonly [string, strin
     responseKind: groupVersionKindOf(kind),
     scope: isNamespaced(kind) ? "Namespaced" : "Cluster",
     singularResource: singularIn(catalog, kind),
-    verbs: VERBS,
+    verbs: verbsOf(kind),
     shortNames: kind.shortNames,
     categories: kind.categories,
     subresources: subresourcesOf(kind).map((subresource) => ({

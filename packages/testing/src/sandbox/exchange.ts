@@ -10,6 +10,7 @@ import { JSON_TYPE } from "./media.js";
 import { methodNotAllowed, parseRequest } from "./parse.js";
 import { perform } from "./perform.js";
 import { createRenderer } from "./render.js";
+import { answerReview, reviewAt } from "./reviews.js";
 import { parseUrl, routeOf } from "./route.js";
 import { badRequest, failureOf, type Subject } from "./status.js";
 import { streamWatch } from "./watch.js";
@@ -35,17 +36,25 @@ export async function exchange(
   try {
     authenticate(request, token);
     const { segments, query } = parseUrl(request.url ?? "");
-    const text = await readBody(request);
+    const body = await readBody(request);
+    const { "content-type": contentType, "user-agent": userAgent, accept } = headers;
+    const review = reviewAt(segments);
+    if (review) {
+      if (method !== "POST") throw methodNotAllowed(method);
+      const answer = answerReview(review, { body, contentType }, await backing.policy(), impersonated(request));
+      return send(response, { code: 201, ...jsonReply(answer) });
+    }
+
     const catalog = await backing.catalog();
     const route = routeOf(segments, catalog);
     if (!route) {
-      const document = documentAt(segments, headers.accept, catalog);
+      const document = documentAt(segments, accept, catalog);
       if (method !== "GET") throw methodNotAllowed(method);
       return send(response, document);
     }
 
     subject = route;
-    const { "content-type": contentType, "user-agent": userAgent, accept } = headers;
+    const text = body.toString();
     let operation = parseRequest(route, { method, query, contentType, userAgent, body: text });
     if ("body" in operation) {
       const stated = ["name", "generateName"].map((field) => getIn(operation, ["body", "metadata", field]));
@@ -60,7 +69,13 @@ export async function exchange(
     // A write goes through even if its sender hangs up.
     if (operation.verb !== "watch")
       return send(response, await perform(backing, { ...operation, ...caller }, subject, render), warnings);
-    await streamWatch(backing, operation, { ...caller, signal: ended.signal }, render, response);
+    await streamWatch(
+      backing,
+      operation,
+      { ...caller, signal: ended.signal },
+      { kind: route.kind, catalog, render },
+      response,
+    );
   } catch (error) {
     if (response.headersSent) response.destroy();
     else refuse(response, error, subject, warnings);
@@ -96,16 +111,20 @@ function authenticate({ headers }: IncomingMessage, token: string): void {
 
 /** Whom `kubectl --as` names. The token itself is an administrator's. */
 function impersonated({ headersDistinct }: IncomingMessage): User | undefined {
-  const { "impersonate-user": [name] = [], "impersonate-group": stated } = headersDistinct;
+  // Node reads a header as Latin-1.
+  const [[name] = [], stated] = ["impersonate-user", "impersonate-group"].map((header) =>
+    headersDistinct[header]?.map((value) => Buffer.from(value, "latin1").toString()),
+  );
   if (!name && stated) throw badRequest("a request that impersonates a group must also name a user");
   if (!name || stated?.includes("system:masters")) return undefined;
   const [, namespace, account] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) ?? [];
   if (namespace && account && !stated) return userOf({ namespace, name: account });
-  return { name, groups: [...(stated ?? []), "system:authenticated"] };
+  const isAnonymous = name === "system:anonymous" || stated?.includes("system:unauthenticated");
+  return { name, groups: [...(stated ?? []), isAnonymous ? "system:unauthenticated" : "system:authenticated"] };
 }
 
 /** Past the limit it rejects at once, and lets the rest go by, so that a client that is still sending hears why. */
-function readBody(request: IncomingMessage): Promise<string> {
+function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -116,7 +135,7 @@ function readBody(request: IncomingMessage): Promise<string> {
     };
     if (!fits(Number(request.headers["content-length"] ?? 0))) return;
     request.on("data", (chunk: Buffer) => fits((size += chunk.length)) && chunks.push(chunk));
-    request.on("end", () => resolve(Buffer.concat(chunks).toString()));
+    request.on("end", () => resolve(Buffer.concat(chunks)));
     request.on("error", reject);
   });
 }

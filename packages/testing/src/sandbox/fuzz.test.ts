@@ -6,10 +6,12 @@ import fc from "fast-check";
 import { rawRequest } from "../../../../test/support/cluster.js";
 import { documentAt } from "./documents.js";
 import { parseRequest } from "./parse.js";
+import { answerReview, reviewAt } from "./reviews.js";
 import { parseUrl, routeOf } from "./route.js";
 
 const RUNS = Number(process.env.SANDBOX_FUZZ_RUNS ?? 2000);
 const OBJECTS = [buildConfigMap("a"), buildDeployment("a")];
+const UNKNOWN_FIELD = Uint8Array.of(0x7a);
 
 const words = (text: string) => fc.constantFrom(...text.split(" "));
 const mostly = <T>(usual: fc.Arbitrary<T>, odd: fc.Arbitrary<T>) => fc.oneof({ weight: 5, arbitrary: usual }, odd);
@@ -90,6 +92,21 @@ test("the parser gives an operation, or a client's error", () => {
   outcomes.delete(406);
   const verbs = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
   expect(outcomes).toEqual(new Set([...verbs, 400, 404, 405, 415, 422]));
+});
+
+test("a damaged review is answered, or is a client's error", () => {
+  const review = reviewAt("apis/authorization.k8s.io/v1/selfsubjectaccessreviews".split("/"))!;
+  const whole = Buffer.from("k8s\0\x12\x0f\x12\x0d\x0a\x0b\x12\x03get\x2a\x04pods");
+  const damage = fc.tuple(fc.nat(whole.length), fc.oneof(fc.uint8Array({ maxLength: 2 }), fc.constant(UNKNOWN_FIELD)));
+  const outcomes = fc.sample(damage, { seed: 3, numRuns: RUNS / 4 }).map(([at, bytes]) => {
+    const body = Buffer.concat([whole.subarray(0, at), bytes, whole.subarray(at + 1)]);
+    try {
+      return answerReview(review, { body, contentType: "application/vnd.kubernetes.protobuf" }, []) && 201;
+    } catch (error) {
+      return error instanceof DeploywrightError ? error.code : error;
+    }
+  });
+  expect(new Set(outcomes)).toEqual(new Set([201, 400, 422]));
 });
 
 test("the server answers every request, and never with an error that it did not foresee", async () => {

@@ -5,6 +5,7 @@ import { parseDocumentValues } from "@deploywright/yaml";
 import { badRequest } from "./status.js";
 
 export const JSON_TYPE = "application/json";
+export const PROTOBUF_TYPE = "application/vnd.kubernetes.protobuf";
 const YAML_TYPE = "application/yaml";
 const APPLY_TYPE = "application/apply-patch+yaml";
 const PATCH_TYPES = new Map<string, PatchType>([
@@ -18,7 +19,7 @@ const USE_JSON =
   "Set the client's content type to application/json. With kubectl, add `--dry-run=client -o yaml | kubectl apply -f -`.";
 
 /** The type of a header, less its parameters. */
-const typeIn = (header: string): string => header.split(";", 1)[0]!.trim().toLowerCase();
+export const typeIn = (header: string): string => header.split(";", 1)[0]!.trim().toLowerCase();
 
 function unsupported(type: string, known: readonly string[]): DeploywrightError {
   const message = type.includes("protobuf")

@@ -3,8 +3,8 @@ import { DeploywrightError, getIn, isObject, printable, type Query, quote, type 
 import type { Propagation } from "@deploywright/operations";
 import type { DeleteRequest, GetRequest, ListRequest, WriteRequest } from "@deploywright/store";
 import { parseBody, patchTypeOf } from "./media.js";
-import { isNamespaced, type Route } from "./route.js";
-import { badRequest } from "./status.js";
+import { isDeletableAtOnce, isNamespaced, type Route } from "./route.js";
+import { badRequest, invalid } from "./status.js";
 
 export type Incoming = {
   readonly method: string;
@@ -29,6 +29,8 @@ export type Watch = {
 export type DeleteCollection = Omit<DeleteRequest, "verb" | "target"> & {
   readonly verb: "deletecollection";
   readonly target: Query;
+  /** With a limit, only that page is deleted. */
+  readonly page: Pick<ListRequest, "limit" | "continue">;
 };
 
 export type Operation = GetRequest | List | Watch | WriteRequest | DeleteRequest | DeleteCollection;
@@ -55,7 +57,8 @@ export function parseRequest(route: Route, incoming: Incoming): Operation {
     return flag(query, "watch") ? parseWatch(collection, query) : parseList(collection, query);
   } else if (namespace || !isNamespaced(kind)) {
     if (method === "POST") return { verb: "create", target: home, ...parseWrite(incoming) };
-    if (method === "DELETE") return { verb: "deletecollection", target: collection, ...parseDelete(incoming) };
+    if (method === "DELETE" && isDeletableAtOnce(kind))
+      return { verb: "deletecollection", target: collection, page: parsePage(query), ...parseDelete(incoming) };
   }
   throw methodNotAllowed(method);
 }
@@ -63,11 +66,15 @@ export function parseRequest(route: Route, incoming: Incoming): Operation {
 export const methodNotAllowed = (method: string): DeploywrightError =>
   new DeploywrightError("MethodNotAllowed", `the server does not allow ${quote(method)} on the requested resource`);
 
+function parsePage(query: URLSearchParams): { limit: number; continue: string | undefined } {
+  return { limit: integer(query, "limit"), continue: text(query, "continue") };
+}
+
 function parseList(target: Query, query: URLSearchParams): List {
-  const limit = integer(query, "limit");
-  const token = text(query, "continue");
+  const { limit, continue: token } = parsePage(query);
   const revision = revisionIn(query);
   const match = text(query, "resourceVersionMatch");
+  if (query.has("sendInitialEvents")) throw invalid("sendInitialEvents", "is only for a watch");
   if (token && revision) throw badRequest("a list that continues must not state a resourceVersion");
   if (match && match !== "Exact" && match !== "NotOlderThan")
     throw invalid("resourceVersionMatch", "must be Exact or NotOlderThan");
@@ -165,8 +172,4 @@ function revisionIn(query: URLSearchParams): number {
   const revision = integer(query, "resourceVersion");
   if (revision < 0) throw badRequest("resourceVersion is not one that this server gave out");
   return revision;
-}
-
-function invalid(field: string, message: string, reason = "FieldValueForbidden"): DeploywrightError {
-  return new DeploywrightError("Invalid", `${field} ${message}`, { field, causes: [{ field, reason, message }] });
 }

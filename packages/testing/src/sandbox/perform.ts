@@ -23,7 +23,7 @@ export async function perform(
   return { code: outcome === "created" ? 201 : 200, text: render.object(object) };
 }
 
-async function list({ api, revision }: Backing, { notOlderThan, ...request }: List): Promise<Page> {
+export async function list({ api, revision }: Backing, { notOlderThan, ...request }: List): Promise<Page> {
   if (notOlderThan <= revision()) return (await api.handle(request)).page!;
   // An informer lists afresh when it sees this cause.
   const cause = { field: "", reason: "ResourceVersionTooLarge", message: "Too large resource version" };
@@ -32,11 +32,11 @@ async function list({ api, revision }: Backing, { notOlderThan, ...request }: Li
   });
 }
 
-async function deleteAll({ api }: Backing, { target, ...options }: DeleteCollection): Promise<Page> {
-  const { user, signal } = options;
-  const page = (await api.handle({ verb: "list", target, user, signal })).page!;
+async function deleteAll({ api }: Backing, { target, page: part, ...options }: DeleteCollection): Promise<Page> {
+  const { user, signal, verb: stepOf } = options;
+  const page = (await api.handle({ verb: "list", stepOf, target, ...part, user, signal })).page!;
   for (const object of page.items) {
-    await api.handle({ ...options, verb: "delete", target: refOf(object) }).catch((error: unknown) => {
+    await api.handle({ ...options, verb: "delete", stepOf, target: refOf(object) }).catch((error: unknown) => {
       if (!hasReason(error, "NotFound")) throw error;
     });
   }

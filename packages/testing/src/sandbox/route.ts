@@ -1,5 +1,5 @@
 // From a URL's path to the resource that it names.
-import { type Catalog, type Kind, type KindEntry, kindsIn, quote } from "@deploywright/model";
+import { type Catalog, type Kind, type KindEntry, type KindName, kindsIn, quote } from "@deploywright/model";
 import type { Subresource } from "@deploywright/store";
 import { badRequest, notServed } from "./status.js";
 
@@ -32,6 +32,10 @@ export function servedKindOf(entry: KindEntry): Kind {
 }
 
 export const isNamespaced = (kind: Pick<Kind, "namespaced">): boolean => kind.namespaced !== false;
+
+/** A server takes no deletecollection of Namespaces. */
+export const isDeletableAtOnce = ({ apiVersion, kind }: KindName): boolean =>
+  apiVersion !== "v1" || kind !== "Namespace";
 
 export function subresourcesOf({ scale, hasStatus }: { scale?: unknown; hasStatus: boolean }): Subresource[] {
   return [...(scale ? (["scale"] as const) : []), ...(hasStatus ? (["status"] as const) : [])];

@@ -8,6 +8,8 @@ import { DeploywrightError } from "deploywright";
 import {
   buildConfigMap,
   buildDeployment,
+  buildObject,
+  buildService,
   createTestCluster,
   type Sandbox,
   type SimulatedCluster,
@@ -19,6 +21,7 @@ import { widgetsWith } from "../../../../test/support/widgets.js";
 const MAPS = "/api/v1/namespaces/default/configmaps";
 const DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments";
 const WIDGETS = "/apis/example.com/v1/namespaces/default/widgets";
+const REVIEWS = "/apis/authorization.k8s.io/v1/selfsubject";
 const APPLY = { "content-type": "application/apply-patch+yaml" };
 
 let cluster: SimulatedCluster;
@@ -34,14 +37,21 @@ const send = (method: string, path: string, body?: unknown, headers?: Record<str
   rawRequest(sandbox, method, path, body, headers);
 
 /** Resolves once the headers are there. */
-async function open(path: string) {
-  const options = { ca: sandbox.ca, headers: { authorization: `Bearer ${sandbox.token}` } };
+async function open(path: string, headers?: object) {
+  const options = { ca: sandbox.ca, headers: { authorization: `Bearer ${sandbox.token}`, ...headers } };
   const [response] = await once(get(sandbox.server + path, options), "response");
   const lines = createInterface(response.on("error", () => {}))
     .on("error", () => {})
     [Symbol.asyncIterator]();
   const line = async (): Promise<string | undefined> => (await lines.next()).value;
   return { response, line, event: async () => JSON.parse((await line()) ?? "null") };
+}
+
+async function grant(name: string, rule: object, subject = { kind: "User", name }): Promise<void> {
+  const apiVersion = "rbac.authorization.k8s.io/v1";
+  await cluster.admin.create(buildObject(apiVersion, "Role", name, { rules: [rule] }));
+  const binding = { roleRef: { kind: "Role", name }, subjects: [subject] };
+  await cluster.admin.create(buildObject(apiVersion, "RoleBinding", name, binding));
 }
 
 /** Sends bytes as they are, and gives all that comes back until the server hangs up. */
@@ -88,6 +98,41 @@ describe("access", () => {
     expect((await send("GET", MAPS, undefined, asRobot)).status).toBe(200);
   });
 
+  test("a request that takes several calls is judged by its own verb", async () => {
+    const initial = "watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan";
+    const codes = async (...verbs: string[]) => {
+      const name = verbs.join("-");
+      await grant(name, { apiGroups: [""], resources: ["configmaps"], verbs });
+      const watch = await open(`${MAPS}?${initial}`, { "impersonate-user": name });
+      const deletion = await send("DELETE", `${MAPS}?dryRun=All`, undefined, { "impersonate-user": name });
+      return [watch.response.statusCode, deletion.status];
+    };
+    expect(await codes("list", "delete")).toEqual([403, 403]);
+    expect(await codes("watch", "deletecollection")).toEqual([200, 200]);
+  });
+
+  test("the anonymous are not among the authenticated, and a name may be in any script", async () => {
+    const rule = { apiGroups: [""], resources: ["configmaps"], verbs: ["list"] };
+    await grant("all", rule, { kind: "Group", name: "system:authenticated" });
+    await grant("jose", { ...rule, verbs: ["get"] }, { kind: "User", name: "josé" });
+    const as = async (user: string, path = MAPS) =>
+      (await open(path, { "impersonate-user": user })).response.statusCode;
+    expect([await as("someone"), await as("system:anonymous")]).toEqual([200, 403]);
+    expect(await as(Buffer.from("josé").toString("latin1"), `${MAPS}/first`)).toBe(200);
+  });
+
+  test("a user can ask what it may do", async () => {
+    const rule = { apiGroups: ["apps"], resources: ["deployments/scale"], verbs: ["patch"] };
+    await grant("ann", rule);
+    const ask = async (what: string, spec: object) =>
+      (await send("POST", `${REVIEWS}${what}reviews`, { spec }, { "impersonate-user": "ann" })).body.status;
+    const scale = { namespace: "default", verb: "patch", group: "apps", resource: "deployments", subresource: "scale" };
+    expect(await ask("access", { resourceAttributes: scale })).toEqual({ allowed: true });
+    expect(await ask("access", { resourceAttributes: { ...scale, namespace: "other" } })).toEqual({ allowed: false });
+    expect(await ask("access", { nonResourceAttributes: { verb: "get", path: "/apis/x" } })).toEqual({ allowed: true });
+    expect((await ask("rules", { namespace: "default" })).resourceRules).toContainEqual(rule);
+  });
+
   test("a close ends open watches and removes the kubeconfig, and the cluster stands still", async () => {
     const { response } = await open(`${MAPS}?watch=1`);
     const ended = new Promise((resolve) => response.on("close", resolve));
@@ -121,6 +166,12 @@ describe("a bad request gets a Status", () => {
       [404, /not in namespaces/, "GET", "/api/v1/namespaces/default/nodes"],
       [404, /empty segment/, "DELETE", "/api/v1/namespaces//configmaps"],
       [405, /DELETE/, "DELETE", "/api/v1/configmaps"],
+      [405, /DELETE/, "DELETE", "/api/v1/namespaces"],
+      [405, /GET/, "GET", `${REVIEWS}accessreviews`],
+      [400, /not valid protobuf/, "POST", `${REVIEWS}accessreviews`, "k8s\0\x12\x09a", { "content-type": protobuf }],
+      [400, /must be a string/, "POST", `${REVIEWS}rulesreviews`, { spec: { namespace: 1 } }],
+      [422, /must be set/, "POST", `${REVIEWS}accessreviews`, {}],
+      [422, /only for a watch/, "GET", `${MAPS}?sendInitialEvents=true`],
       [405, /POST/, "POST", "/apis", {}],
       [406, /only in application\/json/, "DELETE", `${MAPS}/first`, undefined, { accept: protobuf }],
       [413, /too large/, "POST", MAPS, " ".repeat(4 * 2 ** 20)],
@@ -161,6 +212,20 @@ describe("a bad request gets a Status", () => {
     expect(head).toMatch(`HTTP/1.1 ${code} `);
     expect(JSON.parse(body!)).toMatchObject({ kind: "Status", code });
     expect((await send("GET", MAPS)).status).toBe(200);
+  });
+
+  test("kubectl, which prints the causes of a 422, names no object or field twice", async () => {
+    const service = (name: string) => ({
+      ...buildService(name),
+      spec: { clusterIP: "10.96.0.9", ports: [{ port: 80 }] },
+    });
+    await cluster.admin.create(service("a"));
+    expect((await send("POST", "/api/v1/namespaces/default/services", service("b"))).body.details.causes).toMatchObject(
+      [{ field: "spec.clusterIPs", message: "holds 10.96.0.9, which is already allocated" }],
+    );
+    const failing = [{ op: "test", path: "/kind", value: "" }];
+    const { body } = await send("PATCH", `${MAPS}/first`, failing, { "content-type": "application/json-patch+json" });
+    expect([body.code, body.details]).toEqual([422, undefined]);
   });
 
   test("warnings fit in headers, whatever they quote", async () => {
@@ -227,6 +292,31 @@ describe("lists and watches", () => {
     expect([await count(""), await count("&resourceVersionMatch=Exact"), await count("&limit=5")]).toEqual([2, 1, 1]);
   });
 
+  test("a deletecollection with a limit takes only that page", async () => {
+    await cluster.admin.create(buildConfigMap("second"));
+    await send("DELETE", `${MAPS}?limit=1`);
+    expect((await send("GET", MAPS)).body.items).toMatchObject([{ metadata: { name: "second" } }]);
+  });
+
+  test("a watch ends when its CRD changes, and after the last deletion when its CRD goes", async () => {
+    const crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com";
+    const create = (name: string) => send("POST", WIDGETS, { metadata: { name } });
+    const first = await open(`${WIDGETS}?watch=1`);
+    await send("PATCH", crd, { metadata: { labels: { spec: "same" } } });
+    for (const name of ["a", "b"]) {
+      await create(name);
+      expect(await first.event()).toMatchObject({ object: { metadata: { name } } });
+    }
+    await send("PATCH", crd, { spec: { names: { shortNames: ["other"] } } });
+    expect(await first.event()).toBeNull();
+
+    const second = await open(`${WIDGETS}?watch=1`);
+    await send("DELETE", crd);
+    const types = [];
+    for (let event; (event = await second.event());) types.push(event.type);
+    expect(types).toEqual(["ADDED", "ADDED", "DELETED", "DELETED"]);
+  });
+
   test("a client can ask for metadata alone", async () => {
     const form = "as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
     const accept = `application/vnd.kubernetes.protobuf;${form},application/json;${form},application/json`;
@@ -257,6 +347,10 @@ describe("lists and watches", () => {
       { type: "BOOKMARK", object: { metadata: { annotations: { "k8s.io/initial-events-end": "true" } } } },
       { type: "ADDED", object: { metadata: { name: "second" } } },
     ]);
+    const early = await open(
+      `${MAPS}?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&resourceVersion=999`,
+    );
+    expect(early.response.statusCode).toBe(504);
   });
 
   test("a watch that is too old is an ERROR event", async () => {

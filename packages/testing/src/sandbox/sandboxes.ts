@@ -17,10 +17,10 @@ export class Sandboxes {
   private readonly open = new Set<Promise<Sandbox>>();
   private isClosed = false;
 
-  constructor(api: Api, cluster: Movable & Pick<Backing, "catalog">) {
+  constructor(api: Api, cluster: Movable & Pick<Backing, "catalog" | "policy">) {
     this.time = new RealTime(cluster);
-    const { catalog, revision, clock } = cluster;
-    this.backing = { api, catalog, revision, now: () => clock.now(), integers: new LargeIntegers() };
+    const { catalog, policy, revision, clock } = cluster;
+    this.backing = { api, catalog, policy, revision, now: () => clock.now(), integers: new LargeIntegers() };
   }
 
   async serve(): Promise<Sandbox> {

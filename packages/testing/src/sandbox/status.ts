@@ -26,6 +26,10 @@ const STALE = "the object has been modified; please apply your changes to the la
 
 export const badRequest = (message: string): DeploywrightError => new DeploywrightError("BadRequest", message);
 
+export function invalid(field: string, message: string, reason = "FieldValueForbidden"): DeploywrightError {
+  return new DeploywrightError("Invalid", `${field} ${message}`, { field, causes: [{ field, reason, message }] });
+}
+
 /** For a URL that leads nowhere. Its Status names no object, which is how clients tell the two apart. */
 export const notServed = (why: string): DeploywrightError =>
   new DeploywrightError("UnknownKind", `the server could not find the requested resource: ${why}`);
@@ -53,12 +57,15 @@ export function failureOf(thrown: unknown, subject?: Subject): Status {
 
 function detailsOf({ code, message, field = "", causes }: DeploywrightError, subject?: Subject): object | undefined {
   const isInvalid = code === 422;
+  // Of a 422 with details, kubectl prints the causes alone.
+  if (isInvalid && !causes && !field) return undefined;
+  const start = message.indexOf(`: ${field} `);
+  const problem = start < 0 ? message : message.slice(start + `: ${field} `.length);
   const details = {
     name: subject?.name,
     group: (subject && groupOf(subject.kind.apiVersion)) || undefined,
     kind: isInvalid ? subject?.kind.kind : subject?.kind.plural,
-    // Of a 422, kubectl prints the causes alone.
-    causes: causes ?? (isInvalid ? [{ reason: "FieldValueInvalid", message, field }] : undefined),
+    causes: causes ?? (isInvalid ? [{ reason: "FieldValueInvalid", message: problem, field }] : undefined),
   };
   return subject || details.causes ? details : undefined;
 }

@@ -2,29 +2,37 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { setImmediate } from "node:timers/promises";
-import { hasReason, type KubeObject } from "@deploywright/model";
+import { type Catalog, hasReason, type Kind, type KubeObject } from "@deploywright/model";
 import type { WatchEvent } from "@deploywright/operations";
 import type { Caller } from "@deploywright/store";
 import type { Backing } from "./backing.js";
+import { isRedefined } from "./definition.js";
 import { JSON_TYPE } from "./media.js";
 import type { Watch } from "./parse.js";
+import { list } from "./perform.js";
 import type { Renderer } from "./render.js";
 import { failureOf } from "./status.js";
 
 const BOOKMARK_MS = 60_000;
+/** How soon a watch of a custom kind learns that its CRD has changed. */
+const CRD_CHECK_MS = 100;
 const INITIAL_EVENTS_END = { "k8s.io/initial-events-end": "true" };
 
 type NextEvent = IteratorResult<WatchEvent>;
 
+/** The kind, as it was when the watch began. */
+type Served = { readonly kind: Kind; readonly catalog: Catalog; readonly render: Renderer };
+
 /**
- * Streams until the signal aborts or `timeoutSeconds` is over. A watch that cannot start rejects, and has written
- * nothing. One that is too old, or fails later, ends with an ERROR event.
+ * Streams until the signal aborts, `timeoutSeconds` is over, or the kind's CRD is changed or deleted and all that came
+ * before is sent. A watch that cannot start rejects, and has written nothing. One that is too old, or fails later, ends
+ * with an ERROR event.
  */
 export async function streamWatch(
   backing: Backing,
   watch: Watch,
   caller: Caller & { readonly signal: AbortSignal },
-  render: Renderer,
+  { kind, catalog, render }: Served,
   response: ServerResponse,
 ): Promise<void> {
   const endsAt = watch.timeoutSeconds > 0 ? performance.now() + watch.timeoutSeconds * 1000 : Infinity;
@@ -37,24 +45,29 @@ export async function streamWatch(
     if (!response.write(`{"type":"${type}","object":${json}}\n`)) await once(response, "drain", caller);
   };
 
+  const isOutdated = kind.crd && (async () => isRedefined(kind, catalog, await backing.catalog()));
   const events = eventsOf(backing, watch, caller);
   try {
     let next = events.next();
     if (await isWaiting(next)) open();
+    let bookmarkAt = performance.now() + BOOKMARK_MS;
     while (!caller.signal.aborted) {
-      const leftMs = endsAt - performance.now();
-      const step = await within(next, Math.min(BOOKMARK_MS, leftMs));
+      const step = await within(next, Math.min(bookmarkAt, endsAt) - performance.now(), isOutdated);
       if (step?.done) break;
+      const now = performance.now();
       if (step) {
         const { type, object } = step.value;
         if (type !== "BOOKMARK" || watch.bookmarks) await send(type, render.object(object));
         // The signal ends a step that nobody waits for, and it may fail first.
         (next = events.next()).catch(() => {});
-      } else if (watch.bookmarks) {
+      } else if (now >= Math.min(bookmarkAt, endsAt)) {
+        bookmarkAt = now + BOOKMARK_MS;
         const revision = String(backing.revision());
-        if (await isWaiting(next)) await send("BOOKMARK", render.object(bookmark(watch, revision)));
+        if (watch.bookmarks && (await isWaiting(next)))
+          await send("BOOKMARK", render.object(bookmark(watch, revision)));
       }
-      if (leftMs <= (step ? 0 : BOOKMARK_MS)) break;
+      if (now >= endsAt) break;
+      if ((await isOutdated?.()) && (await isWaiting(next))) break;
     }
   } catch (error) {
     if (!response.headersSent && !hasReason(error, "Expired")) throw error;
@@ -67,11 +80,13 @@ export async function streamWatch(
   response.end();
 }
 
-async function* eventsOf({ api, revision }: Backing, watch: Watch, caller: Caller): AsyncGenerator<WatchEvent> {
+async function* eventsOf(backing: Backing, watch: Watch, caller: Caller): AsyncGenerator<WatchEvent> {
+  const { api, revision } = backing;
   const { target, sendInitialEvents } = watch;
   let { resourceVersion } = watch;
   if (sendInitialEvents) {
-    const page = (await api.handle({ verb: "list", target, ...caller })).page!;
+    const notOlderThan = Number(resourceVersion ?? 0);
+    const page = await list(backing, { verb: "list", stepOf: "watch", target, notOlderThan, ...caller });
     resourceVersion = page.resourceVersion;
     for (const object of page.items) yield { type: "ADDED", object };
     yield { type: "BOOKMARK", object: bookmark(watch, resourceVersion, INITIAL_EVENTS_END) };
@@ -88,9 +103,20 @@ function isWaiting(next: Promise<NextEvent>): Promise<boolean> {
   return Promise.race([next.then(() => false), setImmediate().then(() => setImmediate(true))]);
 }
 
-function within(next: Promise<NextEvent>, ms: number): Promise<NextEvent | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, Math.max(0, Math.ceil(ms)), undefined);
-    void next.then(resolve, reject).finally(() => clearTimeout(timer));
+/** Undefined once the time is over, or `isOutdated` holds. */
+function within(
+  next: Promise<NextEvent>,
+  ms: number,
+  isOutdated?: () => Promise<boolean>,
+): Promise<NextEvent | undefined> {
+  let timer: NodeJS.Timeout;
+  let poll: NodeJS.Timeout | undefined;
+  return new Promise<NextEvent | undefined>((resolve, reject) => {
+    timer = setTimeout(resolve, Math.max(0, Math.ceil(ms)), undefined);
+    poll = isOutdated && setInterval(() => isOutdated().then((is) => is && resolve(undefined), reject), CRD_CHECK_MS);
+    next.then(resolve, reject);
+  }).finally(() => {
+    clearTimeout(timer);
+    clearInterval(poll);
   });
 }

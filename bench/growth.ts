@@ -2,9 +2,9 @@
 import { createCatalog, deleteSet, formatDiff, type KubeObject, reconcileAll, unwrap } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
 import { createController } from "deploywright/runtime";
-import { cpuTimer, liveHeapMb, median, untilIdle } from "./runtime/measure.js";
+import { cpuTimer, median, untilIdle } from "./runtime/measure.js";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const APPS = { apiVersion: "example.com/v1", kind: "App" };
 const CONFIG_MAPS = { apiVersion: "v1", kind: "ConfigMap" };
 const namespace = "default";
@@ -91,16 +91,15 @@ async function owners(count: number, timed: Timed): Promise<void> {
   if (lastFailure) throw lastFailure.error;
 }
 
-/** The CPU time of each phase. */
-async function measure(run: typeof crds, count: number): Promise<Map<string, number>> {
+/** The mean CPU time of each phase. */
+async function measure(run: typeof crds, count: number, repeats = 1): Promise<Map<string, number>> {
   const costs = new Map<string, number>();
-  await run(count, async (phase, work) => {
-    // So that no phase pays for the garbage of the one before.
-    liveHeapMb();
+  const timed: Timed = async (phase, work) => {
     const cpuMs = cpuTimer();
     await work();
-    costs.set(phase, cpuMs());
-  });
+    costs.set(phase, (costs.get(phase) ?? 0) + cpuMs() / repeats);
+  };
+  for (let repeat = 0; repeat < repeats; repeat++) await run(count, timed);
   return costs;
 }
 
@@ -114,7 +113,7 @@ async function main(): Promise<void> {
     await measure(run, count * 10);
     const rounds = [];
     for (let round = 0; round < ROUNDS; round++)
-      rounds.push({ small: await measure(run, count), large: await measure(run, count * 10) });
+      rounds.push({ small: await measure(run, count, 10), large: await measure(run, count * 10) });
     console.log(`${count * 10} ${what} beside ${count}`);
     for (const phase of rounds[0]!.small.keys()) {
       const small = median(rounds.map((round) => round.small.get(phase)!));

@@ -37,21 +37,22 @@ export function extendCatalog(catalog: Catalog | undefined, crds: Iterable<Objec
   return attempt(() => {
     if (typeof crds !== "object" || crds === null || !(Symbol.iterator in crds))
       throw new DeploywrightError("Invalid", "Expected a list of CustomResourceDefinitions");
-    const byName = new Map(Array.from(crds, defineFrom).map((definition) => [definition.name, definition]));
+    const byName = new Map(Array.from(crds, definitionOf).map((definition) => [definition.name, definition]));
     assertDistinctKinds(byName.values());
     return withDefinitions(catalogOrBuiltIn(catalog), [...byName.values()]);
   });
 }
 
-/** A catalog of the CRDs that a server has accepted. One that we cannot read stays an undeclared kind. */
-export function catalogOfAccepted(crds: readonly ObjectInput[]): Catalog {
+/** {@link extendCatalog} for CRDs that are a server's to judge. One that we cannot read stays an undeclared kind. */
+export function withReadableCrds(catalog: Catalog | undefined, crds: readonly ObjectInput[]): Catalog {
   const definitions = crds
-    .map((crd) => attempt(() => defineFrom(crd)))
+    .map((crd) => attempt(() => definitionOf(crd)))
     .flatMap((read) => ("right" in read ? read.right : []));
-  return withDefinitions(catalogOrBuiltIn(undefined), definitions);
+  return withDefinitions(catalogOrBuiltIn(catalog), definitions);
 }
 
-function defineFrom(input: ObjectInput): Definition {
+/** Checks one CRD. Throws for one that the server would refuse. */
+export function definitionOf(input: ObjectInput): Definition {
   if (!isObject(input)) throw new DeploywrightError("Invalid", "Expected a CustomResourceDefinition, as an object");
   // An item of a typed list may lack its kind.
   for (const field of ["kind", "apiVersion"] as const) {

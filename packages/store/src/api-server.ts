@@ -50,7 +50,7 @@ export interface ApiServer extends Api {
 export function createApiServer(backend: Backend, options: StoreOptions = {}): ApiServer {
   const { clock = systemClock, logger = silentLogger, isPrivate = false } = options;
   const catalog = catalogOrBuiltIn(options.catalog);
-  const storedCrds = isPrivate || options.catalog ? new StoredCrds(backend, catalog, logger) : undefined;
+  const storedCrds = isPrivate || options.catalog ? new StoredCrds(backend, catalog, logger, isPrivate) : undefined;
   const fixed: Served = { catalog, crds: undefined, revision: 0 };
   const random = createRandom(options.seed);
   // A dry run must not change what later writes are given.

@@ -3,7 +3,6 @@ import {
   attempt,
   type Catalog,
   CRD_KIND,
-  extendCatalog,
   getIn,
   getOwn,
   isLeft,
@@ -11,6 +10,7 @@ import {
   type KubeObject,
   normalize,
   type ObjectInput,
+  withReadableCrds,
 } from "@deploywright/model";
 import type { Report } from "../plan/report.js";
 import { kindKey } from "./stages.js";
@@ -44,12 +44,8 @@ export function withOwnDefinitions(given: Catalog | undefined, objects: readonly
   const isTyped = (object: unknown): object is KubeObject =>
     isObject(object) && typeof object.apiVersion === "string" && typeof object.kind === "string";
   const used = new Set<string | undefined>(objects.filter(isTyped).map(kindKey));
-  let catalog = given;
-  for (const definition of definitions) {
-    const extended = used.has(definedKind(definition)) ? extendCatalog(catalog, [definition]) : undefined;
-    if (extended !== undefined && !isLeft(extended)) catalog = extended.right;
-  }
-  return catalog;
+  const needed = definitions.filter((definition) => used.has(definedKind(definition)));
+  return needed.length > 0 ? withReadableCrds(given, needed) : given;
 }
 
 /** Whether a server's answer to a write lacks a field that the catalog's schema keeps, as if its own were an older one. */

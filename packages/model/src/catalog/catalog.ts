@@ -41,8 +41,10 @@ type Index = ReadonlyMap<string, readonly KindEntry[]>;
 type Contents = Catalog & {
   readonly builtIn: readonly KindEntry[];
   readonly definitions: readonly Definition[];
-  readonly entries: readonly KindEntry[];
-  readonly index: Index;
+  /** The built-in kinds on which no CRD bears. */
+  readonly fixed: Index;
+  /** Every kind. A store makes a catalog after each write of a CRD, so this waits until a custom kind is asked for. */
+  readonly index: () => Index;
 };
 
 /** A function that does its work on the first call only. */
@@ -51,9 +53,16 @@ export function once<T>(work: () => T): () => T {
   return () => (result ??= work());
 }
 
-export function catalogOf(builtIn: readonly KindEntry[], definitions: readonly Definition[] = []): Catalog {
+export function catalogOf(builtIn: readonly KindEntry[]): Catalog {
+  const fixed = indexOf(builtIn.filter(({ servedAsCustom }) => !servedAsCustom));
+  const index = once(() => indexOf(builtIn));
+  const contents: Contents = { [Symbol.toStringTag]: "Catalog", builtIn, definitions: [], fixed, index };
+  return contents;
+}
+
+function indexOf(entries: readonly KindEntry[]): Index {
   const index = new Map<string, KindEntry[]>();
-  for (const entry of [...builtIn, ...definitions.flatMap(({ entries }) => entries)]) {
+  for (const entry of entries) {
     const versions = index.get(entry.kind) ?? [];
     index.set(entry.kind, versions);
     const at = versions.findIndex(({ apiVersion }) => apiVersion === entry.apiVersion);
@@ -63,18 +72,22 @@ export function catalogOf(builtIn: readonly KindEntry[], definitions: readonly D
     else if (known.servedAsCustom)
       versions[at] = { ...known, load: once(() => ({ ...known.load(), served: entry.load() })) };
   }
-  const entries = [...index.values()].flat();
-  const contents: Contents = { [Symbol.toStringTag]: "Catalog", builtIn, definitions, entries, index };
+  return index;
+}
+
+/** A catalog with more CRDs. Each replaces one of its own that has the same name or kind. */
+export function withDefinitions(catalog: Catalog, added: readonly Definition[]): Catalog {
+  const { builtIn, fixed, definitions: own } = catalog as Contents;
+  const definitions = own.length === 0 ? added : [...unreplaced(own, added), ...added];
+  const index = once(() => indexOf([...builtIn, ...definitions.flatMap(({ entries }) => entries)]));
+  const contents: Contents = { [Symbol.toStringTag]: "Catalog", builtIn, definitions, fixed, index };
   return contents;
 }
 
-/** A catalog with more CRDs. Each replaces one of the same name or kind. */
-export function withDefinitions(catalog: Catalog, added: readonly Definition[]): Catalog {
-  const { builtIn, definitions } = catalog as Contents;
+function unreplaced(definitions: readonly Definition[], added: readonly Definition[]): Definition[] {
   const names = new Set(added.map(({ name }) => name));
   const kinds = new Set(added.map(({ group, kind }) => `${group} ${kind}`));
-  const kept = definitions.filter(({ name, group, kind }) => !names.has(name) && !kinds.has(`${group} ${kind}`));
-  return catalogOf(builtIn, [...kept, ...added]);
+  return definitions.filter(({ name, group, kind }) => !names.has(name) && !kinds.has(`${group} ${kind}`));
 }
 
 /** Refuses an option that is no catalog. */
@@ -89,12 +102,18 @@ export function assertCatalog(value: unknown): asserts value is Catalog {
 
 /** What a catalog knows of a kind. One that it lacks gets the general rules, as a typical custom resource. */
 export function kindIn(catalog: Catalog, apiVersion: string, kind: string): Kind {
-  const { index, builtIn, definitions } = catalog as Contents;
-  for (const entry of index.get(kind) ?? [])
-    if (entry.apiVersion === apiVersion || entry.legacyApiVersion === apiVersion) return entry.load();
+  const { fixed, index, builtIn, definitions } = catalog as Contents;
+  const entry = entryIn(fixed, apiVersion, kind) ?? entryIn(index(), apiVersion, kind);
+  if (entry) return entry.load();
   const group = groupOf(apiVersion);
   const definition = definitions.find((candidate) => candidate.kind === kind && candidate.group === group);
   return undeclaredKind({ apiVersion, kind }, whyUnknown({ apiVersion, kind }, builtIn, definition?.entries));
+}
+
+function entryIn(index: Index, apiVersion: string, kind: string): KindEntry | undefined {
+  for (const entry of index.get(kind) ?? [])
+    if (entry.apiVersion === apiVersion || entry.legacyApiVersion === apiVersion) return entry;
+  return undefined;
 }
 
 /** A kind as kube-apiserver treats it, which for some is not how their own server does. */
@@ -105,7 +124,7 @@ export function servedKindIn(catalog: Catalog, apiVersion: string, kind: string)
 
 /** Every kind of a catalog, at each of its versions, without compiling any. */
 export function kindsIn(catalog: Catalog): readonly KindEntry[] {
-  return (catalog as Contents).entries;
+  return [...(catalog as Contents).index().values()].flat();
 }
 
 /** The CRDs that a catalog was made of, as they were given. */

@@ -1,4 +1,4 @@
-import { type Catalog, catalogOfAccepted, type Condition, CRD_KIND, getIn } from "@deploywright/model";
+import { type Catalog, type Condition, CRD_KIND, getIn, withReadableCrds } from "@deploywright/model";
 import type { Lister } from "../port/ports.js";
 import { listAll } from "../port/read.js";
 
@@ -20,7 +20,10 @@ export async function loadCatalog(
   } = {},
 ): Promise<Catalog> {
   const { items } = await listAll(client, CRD_KIND, { signal: options.signal });
-  return catalogOfAccepted(items.filter((crd) => !hasLostItsNames(crd)));
+  return withReadableCrds(
+    undefined,
+    items.filter((crd) => !hasLostItsNames(crd)),
+  );
 }
 
 /** Another CRD of the group had one of its names first. One that was already served stays so. */

@@ -12,7 +12,8 @@ export interface Operator {
   readonly name: string;
   /**
    * What installs it: CRDs, a ServiceAccount of its name, the least RBAC and a Deployment. Where it has webhooks, also
-   * their Service, configurations and certificate, which needs cert-manager.
+   * their Service, configurations and certificate, which needs cert-manager. What lies outside its namespace is named
+   * `<name>.<namespace>`, so installations that watch different namespaces share only the CRDs.
    */
   manifests(options: ManifestOptions): KubeObject[];
   /**

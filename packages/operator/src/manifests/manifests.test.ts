@@ -102,6 +102,24 @@ test("webhooks bring a Service and a certificate that agree with the pods and th
   expect(objects.flatMap((object) => validate(object))).toEqual([]);
 });
 
+test("two installations share nothing but the CRDs, and each binding names its own role", () => {
+  const Checked = defineKind({ ...names, kind: "Checked", validate() {}, mutate() {} });
+  const watches = [
+    { query: { apiVersion: "v1", kind: "Node" } },
+    { query: { apiVersion: "v1", kind: "Secret", namespace: "blue" } },
+  ];
+  const operator = operatorOf({ watches }, { kinds: [Checked] });
+  const [blue, green] = ["blue", "green"].map((namespace) =>
+    operator.manifests({ ...install, namespace, namespaces: [namespace] }),
+  );
+  const keyOf = ({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`;
+  const shared = green.filter((object) => blue.map(keyOf).includes(keyOf(object)));
+  expect(shared.map(({ kind }) => kind)).toEqual(["CustomResourceDefinition", "CustomResourceDefinition"]);
+  for (const { roleRef, metadata } of green.filter(({ kind }) => kind.endsWith("Binding")))
+    expect(green.map(keyOf)).toContain(keyOf({ kind: roleRef.kind, metadata: { ...metadata, name: roleRef.name } }));
+  expect(green.flatMap((object) => validate(object))).toEqual([]);
+});
+
 test.each([
   [/name must be/, () => operatorOf({}, { name: "Sites" })],
   [/one or more names/, () => operatorOf({}, { namespaces: [] })],

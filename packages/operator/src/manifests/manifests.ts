@@ -2,7 +2,7 @@ import { clone, OptionChecker, dnsLabelProblem, type KubeObject } from "@deployw
 import { checkNamespaces, type Parts } from "../parts.js";
 import { webhooksOf } from "../webhooks/paths.js";
 import { deploymentFor } from "./deployment.js";
-import { rbacFor } from "./rbac.js";
+import { installationName, rbacFor } from "./rbac.js";
 import {
   admissionConfigurations,
   crdWithConversion,
@@ -46,7 +46,7 @@ export function manifestsOf(
     ...rbacFor(account, controllers, watched, catalog),
     deploymentFor({ ...account, image, replicas, watched, certificate, converts: types.includes("convert") }),
     ...(serves ? serviceAndCertificate(account) : []),
-    ...admissionConfigurations(name, kinds, route, watched),
+    ...admissionConfigurations(installationName(account), kinds, route, watched),
   ]);
 }
 

@@ -63,6 +63,9 @@ function merged(rules: readonly PolicyRule[]): PolicyRule[] {
 
 export type Account = { readonly name: string; readonly namespace: string };
 
+/** For what lies outside the account's namespace, where another installation of the operator has its own. */
+export const installationName = ({ name, namespace }: Account): string => `${name}.${namespace}`;
+
 /** The least Roles and bindings that let an account run these controllers, in `watched` or everywhere, and lead. */
 export function rbacFor(
   account: Account,
@@ -85,10 +88,11 @@ export function rbacFor(
   }
   return [...rulesIn].flatMap(([place, rules]) => {
     const kind = place === undefined ? "ClusterRole" : "Role";
-    const metadata = place === undefined ? { name } : { name, namespace: place };
+    const role = place === namespace ? name : installationName(account);
+    const metadata = place === undefined ? { name: role } : { name: role, namespace: place };
     const apiVersion = `${RBAC}/v1`;
     const binding = {
-      roleRef: { apiGroup: RBAC, kind, name },
+      roleRef: { apiGroup: RBAC, kind, name: role },
       subjects: [{ kind: "ServiceAccount", name, namespace }],
     };
     return [

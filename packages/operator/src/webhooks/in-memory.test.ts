@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { createMemoryClient } from "deploywright/memory";
-import { defineKind, defineOperator, migrateStoredObjects } from "deploywright/operator";
+import { defineController, defineKind, defineOperator, migrateStoredObjects } from "deploywright/operator";
+import { createTestCluster } from "deploywright/testing";
 import fc from "fast-check";
 import { z } from "zod";
 import { convertTo } from "../kind/convert.js";
@@ -149,4 +150,19 @@ test("a mutate that throws does not block a deletion", async () => {
   await expect(client.patch(ref, { metadata: { labels: { a: "b" } } }, { type: "merge" })).rejects.toThrow(/is down/);
   await client.patch(ref, { metadata: { finalizers: null } }, { type: "merge" });
   expect(await client.get(ref)).toBeUndefined();
+});
+
+test("a test cluster runs an operator's controllers, until they are stopped", async () => {
+  const reconcile = () => ({ status: {} });
+  const controllers = ["first", "second"].map((name) => defineController({ name, for: Disk, reconcile }));
+  const operator = defineOperator({ name: "disks", controllers });
+  const cluster = createTestCluster({ ...operator.serverOptions, objects: [Disk.build(metadata, { gigabytes: 5 })] });
+  const stop = cluster.run(operator);
+  await cluster.settle();
+  await stop();
+  await cluster.admin.create(Disk.build({ ...metadata, name: "b" }, { gigabytes: 5 }));
+  await cluster.settle();
+  const { items } = await cluster.admin.list(Disk);
+  expect(items.map(({ status }) => status?.conditions.length)).toEqual([2, undefined]);
+  await cluster.close();
 });

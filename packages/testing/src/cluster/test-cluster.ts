@@ -7,6 +7,7 @@ import {
   type Pod,
   type StringMap,
 } from "@deploywright/model";
+import type { Operator } from "@deploywright/operator";
 import type { WatchEvent } from "@deploywright/operations";
 import type { AdmissionHook, Api, Request, WatchRequest } from "@deploywright/store";
 import { type Call, type CallFault, callOf, isWrite } from "../calls/call.js";
@@ -83,8 +84,13 @@ export interface SimulatedCluster extends TestCluster {
   readonly client: TestClusterClient;
   /** For the test itself. Its calls are neither logged nor made to fail. */
   readonly admin: TestClusterClient;
-  /** Starts a controller, or runs a function after every change. Returns the function that stops it. */
-  run(controller: Runnable | ((client: TestClusterClient) => unknown)): () => Promise<void>;
+  /**
+   * Starts a controller, or an operator's controllers on `client`, or runs a function after every change. Returns the
+   * function that stops it. To have an operator's schemas and webhooks apply, make the cluster with its `serverOptions`.
+   */
+  run(
+    controller: Runnable | Pick<Operator, "controllers"> | ((client: TestClusterClient) => unknown),
+  ): () => Promise<void>;
   /**
    * Like `client`, but with the rights of a ServiceAccount: those that the stored Roles, ClusterRoles and bindings give
    * it at each call. Anything else is `Forbidden`, and so is granting a right that it lacks. Of the roles that a real
@@ -115,6 +121,9 @@ export interface SimulatedCluster extends TestCluster {
 }
 
 const HOUR_MS = 3_600_000;
+
+const isOperator = (value: unknown): value is Pick<Operator, "controllers"> =>
+  typeof (value as Partial<Operator> | undefined)?.controllers === "function";
 
 /** Makes a {@link SimulatedCluster}. If one of the objects is refused, every call rejects with that error. */
 export function createTestCluster(options: TestClusterOptions = {}): SimulatedCluster {
@@ -231,8 +240,15 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
     objects: () => ready.then(() => store.objects()),
     run(controller) {
       if (typeof controller === "function") return driver.start(new PassRunner(() => controller(client), engine));
+      if (isOperator(controller)) {
+        const stops = controller.controllers({ client }).map((each) => driver.start(each));
+        return async () => void (await Promise.all(stops.map((stop) => stop())));
+      }
       if (typeof controller?.run === "function") return driver.start(controller);
-      throw new DeploywrightError("BadRequest", "run takes a controller, or a function that makes one pass.");
+      throw new DeploywrightError(
+        "BadRequest",
+        "run takes a controller, an operator, or a function that makes one pass.",
+      );
     },
     settle: ({ signal } = {}) => drive(() => driver.settle(signal).then(() => server.cache.catchUp())),
     async advance(ms, { signal } = {}) {

@@ -18,7 +18,7 @@ import {
   type WatchQuery,
   withFinalizer,
 } from "@deploywright/runtime";
-import { fillDefaults } from "../schema/openapi.js";
+import { withServerDefaults } from "../kind/server-defaults.js";
 import { type DeclaredChild, readChildren, readDesiredState } from "./children.js";
 import type { OperatorContext } from "./define-controller.js";
 import type { ControllerSettings } from "./settings.js";
@@ -41,11 +41,12 @@ export async function runPass(
   resource: KubeObject,
   context: ReconcileContext,
 ): Promise<Requeue | void> {
-  const { definition, finalizer, schema } = settings;
+  const { definition, finalizer, defined } = settings;
   const { client } = context;
   const isDeleting = resource.metadata.deletionTimestamp !== undefined;
   // A cluster whose CRD is older than the operator does not add the newer defaults.
-  const withDefaults = (object: KubeObject): KubeObject => (schema ? fillDefaults(object, schema) : object);
+  const withDefaults = (object: KubeObject): KubeObject =>
+    defined ? { ...object, ...withServerDefaults(defined.catalog, definition.for, object) } : object;
   const progress: Progress = {};
   const apply = (current: KubeObject) => converge(settings, withDefaults(current), context, progress);
   const cleanUp = async (current: KubeObject) =>

@@ -1,7 +1,6 @@
 import { type Catalog, groupOf, kindIn, type Query } from "@deploywright/model";
 import { isSameKind, type WatchQuery } from "@deploywright/runtime";
-import { detailsOf } from "../kind/define-kind.js";
-import type { OpenApiSchema } from "../schema/openapi.js";
+import { detailsOf, type KindDetails } from "../kind/define-kind.js";
 import type { ControllerDefinition } from "./define-controller.js";
 
 /** A controller's definition with its defaults decided. */
@@ -17,8 +16,8 @@ export type ControllerSettings = {
   readonly readyType: string;
   /** The resources whose status some controller of the operator writes. */
   readonly reported: readonly Query[];
-  /** The schema of the whole resource, if its kind is a defined one. */
-  readonly schema: OpenApiSchema | undefined;
+  /** The resource's kind, if it is a defined one. */
+  readonly defined: KindDetails | undefined;
 };
 
 export function settingsOf(
@@ -46,7 +45,7 @@ export function settingsOf(
       sharesStatus: second !== undefined,
       readyType: first === definition ? "Ready" : `${camelCase(name)}Ready`,
       reported: writers.map((writer) => writer.for),
-      schema: detailsOf(definition.for)?.schema,
+      defined: detailsOf(definition.for),
     };
   });
 }

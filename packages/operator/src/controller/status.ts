@@ -12,7 +12,7 @@ import {
   readinessOf,
   toWire,
 } from "@deploywright/model";
-import { fillDefaults } from "../schema/openapi.js";
+import { withServerDefaults } from "../kind/server-defaults.js";
 import { selects } from "./children.js";
 import type { ControllerSettings } from "./settings.js";
 
@@ -66,12 +66,12 @@ export function withoutEcho(status: StatusInput | undefined, stored: Condition |
 
 /** The fields to set after a pass. Those of the schema that `returned` lacks are removed, unless they may be another's. */
 export function statusToSet(
-  { schema: root, readyType, sharesStatus }: ControllerSettings,
+  { definition, defined, readyType, sharesStatus }: ControllerSettings,
   resource: KubeObject,
   returned: StatusInput | undefined,
   ready: ReadyCondition,
 ): StatusInput {
-  const schema = root?.properties?.status;
+  const schema = defined?.schema.properties?.status;
   const { conditions = [], ...given } = returned ?? {};
   const own = conditions.find(({ type }) => type === readyType);
   const isOwnTrue = own?.status === true || own?.status === "True";
@@ -81,8 +81,9 @@ export function statusToSet(
   const fields: JsonObject = {};
   if (returned !== undefined) {
     // With the defaults that the server would add, or each pass would try to remove them.
-    const filled = toWire(given) as JsonObject;
-    if (schema) fillDefaults(filled, schema);
+    const filled = (
+      defined ? withServerDefaults(defined.catalog, definition.for, { status: given }).status : toWire(given)
+    ) as JsonObject;
     const written = Object.keys(sharesStatus ? given : { ...schema?.properties, ...given });
     for (const field of written) fields[field] = filled[field];
   }

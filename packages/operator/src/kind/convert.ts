@@ -1,5 +1,4 @@
 import {
-  clone,
   DeploywrightError,
   equal,
   getOwn,
@@ -7,9 +6,8 @@ import {
   type JsonObject,
   type KubeObject,
   setOwn,
-  toWire,
 } from "@deploywright/model";
-import { dropUnknown, fillDefaults } from "../schema/openapi.js";
+import { withServerDefaults } from "./server-defaults.js";
 import type { KindDetails } from "./define-kind.js";
 
 /** Holds the spec as it was in the named version, where converting back would not give it. */
@@ -50,15 +48,18 @@ function step(details: KindDetails, object: KubeObject, from: string, to: string
   return { ...object, apiVersion: `${details.options.group}/${to}`, metadata: annotated, spec };
 }
 
-function convertSpec({ options, crd }: KindDetails, spec: unknown, from: string, to: string): unknown {
+function convertSpec({ options, catalog }: KindDetails, spec: unknown, from: string, to: string): unknown {
   // A field that `{ ...spec }` carries into a version that lacks it must count as lost, for the server drops it.
-  const asStored = (value: unknown, version: string): unknown => {
-    const schema = crd.spec.versions.find(({ name }) => name === version)?.schema.openAPIV3Schema.properties?.spec;
-    return schema ? fillDefaults(dropUnknown(value, schema), schema) : value;
-  };
-  const given = asStored(clone(spec ?? {}), from);
+  const asStored = (value: unknown, version: string): unknown =>
+    withServerDefaults(
+      catalog,
+      { apiVersion: `${options.group}/${version}`, kind: options.kind },
+      { spec: value },
+      { dropUnknown: true },
+    ).spec;
+  const given = asStored(spec ?? {}, from);
   const converted = to === options.version ? options.versions?.[from]?.up(given) : options.versions?.[to]?.down(given);
-  if (isObject(converted)) return asStored(toWire(converted), to);
+  if (isObject(converted)) return asStored(converted, to);
   throw new DeploywrightError("InternalError", `${options.kind}: converting from ${from} to ${to} gave no spec`);
 }
 

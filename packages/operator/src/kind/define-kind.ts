@@ -1,4 +1,5 @@
 import {
+  type Catalog,
   createCatalog,
   OptionChecker,
   isObject,
@@ -8,13 +9,21 @@ import {
   toWire,
   unwrap,
 } from "@deploywright/model";
-import { fillDefaults, type OpenApiSchema } from "../schema/openapi.js";
+import type { OpenApiSchema } from "../schema/openapi.js";
 import type { SchemaInput, SchemaValue, StandardJsonSchema } from "../schema/standard-schema.js";
+import { withServerDefaults } from "./server-defaults.js";
 import { type Crd, crdOf } from "./crd.js";
 import type { AnyKindOptions, CustomResource, KindOptions } from "./options.js";
 
 /** All that is known of a defined kind. */
-export type KindDetails = { readonly options: AnyKindOptions; readonly crd: Crd; readonly schema: OpenApiSchema };
+export type KindDetails = {
+  readonly options: AnyKindOptions;
+  readonly crd: Crd;
+  /** Of the current version. */
+  readonly schema: OpenApiSchema;
+  /** With this CRD alone. */
+  readonly catalog: Catalog;
+};
 
 // Under a symbol, so that `{ ...Database, labelSelector }` keeps it and JSON does not.
 // It holds a function, so that a test's diff of such an object does not print the whole CRD.
@@ -73,11 +82,16 @@ export function defineKind<
 export function defineKind(options: AnyKindOptions): KindDefinition {
   checkOptions(options);
   const crd = crdOf(options);
-  unwrap(createCatalog([crd]));
-  const details: KindDetails = { options, crd, schema: crd.spec.versions[0]?.schema.openAPIV3Schema as OpenApiSchema };
+  const catalog = unwrap(createCatalog([crd]));
+  const details: KindDetails = {
+    options,
+    crd,
+    catalog,
+    schema: crd.spec.versions[0]?.schema.openAPIV3Schema as OpenApiSchema,
+  };
   const query = { apiVersion: `${options.group}/${options.version}`, kind: options.kind };
   const build: KindDefinition["build"] = (metadata, spec) =>
-    fillDefaults(toWire({ ...query, metadata, spec }), details.schema) as KubeObject;
+    toWire({ ...query, metadata, spec: withServerDefaults(catalog, query, { spec }).spec }) as KubeObject;
   // Not enumerable, so that a spread leaves them behind.
   const unlisted = { crd: { value: crd }, build: { value: build } };
   return Object.freeze(

@@ -179,7 +179,9 @@ test("an unknown kind ends the run with an error that names it", async () => {
     for: { ...WEB_APPS, kind: "WebAp" },
     reconcile() {},
   });
-  await expect(controller.run(new AbortController().signal)).rejects.toThrow(/WebAp \(example.com\/v1\).*CRD/);
+  await expect(controller.run(new AbortController().signal)).rejects.toThrow(
+    /WebAp \(example.com\/v1\).*install its CustomResourceDefinition\.$/,
+  );
 });
 
 test("with a Role in each of two namespaces, it follows an optional kind whose CRD comes, goes and comes back", async () => {

@@ -23,6 +23,10 @@ export function numberAt(object: unknown, path: string, fallback = 0): number {
   return typeof value === "number" ? value : fallback;
 }
 
+/** Such as "1 pod is ready" and "2 pods are ready". */
+export const podsAre = (count: number, word: string): string =>
+  `${count} ${count === 1 ? "pod is" : "pods are"} ${word}`;
+
 /** Progressing, for the first of these counts of the status that is below `wanted`. Each comes with its word. */
 export function awaitedPods(
   object: unknown,
@@ -31,7 +35,7 @@ export function awaitedPods(
 ): Readiness | undefined {
   for (const [field, word] of Object.entries(counts)) {
     const count = numberAt(object, `status.${field}`);
-    if (count < wanted) return progressing(`${count} of ${wanted} pods are ${word}`);
+    if (count < wanted) return progressing(`${count} of ${podsAre(wanted, word)}`);
   }
   return undefined;
 }
@@ -39,7 +43,9 @@ export function awaitedPods(
 /** Progressing, while a workload has more pods than it wants. */
 export function surplusPods(object: unknown, wanted: number): Readiness | undefined {
   const surplus = numberAt(object, "status.replicas") - wanted;
-  return surplus > 0 ? progressing(`${surplus} pods have yet to terminate`) : undefined;
+  return surplus > 0
+    ? progressing(`${surplus === 1 ? "1 pod has" : `${surplus} pods have`} yet to terminate`)
+    : undefined;
 }
 
 /** A condition's reason and message, or the fallback if it has neither. */

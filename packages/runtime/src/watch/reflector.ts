@@ -207,6 +207,6 @@ function explain(query: Query, cause: unknown): DeploywrightError {
 function adviceFor(error: unknown): string {
   if (hasReason(error, "Forbidden")) return ". Grant this account the verbs list and watch on the kind.";
   if (hasReason(error, "Unauthorized")) return ". Check the client's credentials.";
-  if (hasReason(error, "NotFound", "UnknownKind")) return ". Check apiVersion and kind, or install the kind's CRD.";
+  if (hasReason(error, "NotFound")) return ". Check apiVersion and kind, or install the kind's CRD.";
   return "";
 }

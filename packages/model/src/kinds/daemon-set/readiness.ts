@@ -1,5 +1,12 @@
 import type { ByKind } from "../../catalog/by-kind.js";
-import { awaitedPods, numberAt, progressing, type ReadinessRule, ready } from "../../catalog/readiness-rule.js";
+import {
+  awaitedPods,
+  numberAt,
+  podsAre,
+  progressing,
+  type ReadinessRule,
+  ready,
+} from "../../catalog/readiness-rule.js";
 
 export const READINESS: ByKind<ReadinessRule> = {
   "apps/DaemonSet"(set) {
@@ -17,6 +24,6 @@ export const READINESS: ByKind<ReadinessRule> = {
       numberAvailable: "available",
       numberReady: "ready",
     };
-    return awaitedPods(set, wanted, counts) ?? ready(`${wanted} pods are available`);
+    return awaitedPods(set, wanted, counts) ?? ready(podsAre(wanted, "available"));
   },
 };

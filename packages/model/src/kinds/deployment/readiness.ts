@@ -4,6 +4,7 @@ import {
   explain,
   failed,
   numberAt,
+  podsAre,
   progressing,
   type ReadinessRule,
   ready,
@@ -29,7 +30,7 @@ export const READINESS: ByKind<ReadinessRule> = {
     if (hasDeadline && !(progress?.status === "True" && progress.reason === "NewReplicaSetAvailable"))
       return progressing("waiting for its new ReplicaSet to be available");
     return conditionOf(deployment, "Available", "True")
-      ? ready(`${wanted} pods are available`)
+      ? ready(podsAre(wanted, "available"))
       : progressing("waiting for the condition Available");
   },
 };

@@ -3,6 +3,7 @@ import {
   awaitedPods,
   explain,
   numberAt,
+  podsAre,
   progressing,
   type ReadinessRule,
   ready,
@@ -22,7 +23,7 @@ export const READINESS: ByKind<ReadinessRule> = {
         readyReplicas: "ready",
       }) ??
       surplusPods(set, wanted) ??
-      ready(`${wanted} pods are available`)
+      ready(podsAre(wanted, "available"))
     );
   },
 };

@@ -2,6 +2,7 @@ import type { ByKind } from "../../catalog/by-kind.js";
 import {
   awaitedPods,
   numberAt,
+  podsAre,
   progressing,
   type Readiness,
   type ReadinessRule,
@@ -19,7 +20,7 @@ export const READINESS: ByKind<ReadinessRule> = {
       awaitedPods(set, wanted, { replicas: "created", readyReplicas: "ready" }) ??
       surplusPods(set, wanted) ??
       awaitedUpdate(set, wanted) ??
-      ready(`${wanted} pods are ready`)
+      ready(podsAre(wanted, "ready"))
     );
   },
 };

@@ -31,14 +31,12 @@ export class LargeIntegers {
     const key = keyOf(holder, holder.name);
     const spellings = this.byObject.get(key) ?? new Map<number, string>();
     const numbers = new Map([...spellings].map(([number, digits]) => [digits, number]));
-    /** Where the search for a free number last ended, by where it began. */
-    const reached = new Map<number, number>();
+    const searches = { up: freeNumbers(spellings, 1n), down: freeNumbers(spellings, -1n) };
     return replaceLargeIntegers(json, (digits) => {
       if (!/^-?\d+$/.test(digits)) return digits;
       const rounded = Number(digits);
-      let number = numbers.get(digits) ?? reached.get(rounded) ?? rounded;
-      while ((spellings.get(number) ?? digits) !== digits) number = neighbour(number, rounded);
-      if (!numbers.has(digits)) reached.set(rounded, number);
+      // The direction that stays between 2^53 and 2^63.
+      const number = numbers.get(digits) ?? searches[Math.abs(rounded) < 2 ** 58 ? "up" : "down"](rounded);
       numbers.set(digits, number);
       this.byObject.set(key, spellings.set(number, digits));
       return String(number);
@@ -57,9 +55,20 @@ export class LargeIntegers {
   }
 }
 
-/** The next number in the direction that stays between 2^53 and 2^63. */
-function neighbour(number: number, start: number): number {
+/** Finds the first number from a start that is not taken. It remembers each walk, so a run of integers is not quadratic. */
+function freeNumbers(taken: ReadonlyMap<number, unknown>, step: bigint): (start: number) => number {
+  const shortcuts = new Map<number, number>();
+  return (start) => {
+    const passed: number[] = [];
+    let number = start;
+    for (; taken.has(number); number = shortcuts.get(number) ?? neighbour(number, step)) passed.push(number);
+    for (const each of passed) shortcuts.set(each, number);
+    return number;
+  };
+}
+
+function neighbour(number: number, step: bigint): number {
   const bits = new BigInt64Array(Float64Array.of(number).buffer);
-  bits[0]! += Math.abs(start) < 2 ** 58 ? 1n : -1n;
+  bits[0]! += step;
   return new Float64Array(bits.buffer)[0]!;
 }

@@ -1,5 +1,5 @@
 // Content-Type and Accept.
-import { DeploywrightError, parseJson, quote } from "@deploywright/model";
+import { DeploywrightError, parseJson, quote, toWire } from "@deploywright/model";
 import type { PatchType } from "@deploywright/operations";
 import { parseDocumentValues } from "@deploywright/yaml";
 import { badRequest } from "./status.js";
@@ -39,7 +39,8 @@ export function parseBody(text: string, contentType: string | undefined, isPatch
   const type = typeIn(contentType || JSON_TYPE);
   if (!isPatch && type !== JSON_TYPE && type !== YAML_TYPE) throw unsupported(type, [JSON_TYPE, YAML_TYPE]);
   const value = parseJson(text);
-  if (value !== undefined) return value;
+  // It refuses what nests too deeply for the code that reads a body before the store does.
+  if (value !== undefined) return toWire(value);
   if (type !== YAML_TYPE && type !== APPLY_TYPE) throw badRequest("the body of the request is not valid JSON");
   const documents = parseDocumentValues(text);
   if (documents.length !== 1) throw badRequest(`the body must be one YAML document, not ${documents.length}`);

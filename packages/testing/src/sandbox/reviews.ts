@@ -75,16 +75,5 @@ export function answerReview(
   if (!isObject(sent)) throw badRequest(`the body must be a ${kind}`);
   const { spec } = sent;
   const status = statusOf(spec, policy, user);
-  return { kind, apiVersion: API_VERSION, metadata: {}, spec: known(spec, layout), status };
-}
-
-/** Less the fields that were not looked at, which may nest without end. */
-function known(value: unknown, layout: Layout): object {
-  const entries = layout.flatMap((field): [string, unknown][] => {
-    const [name = "", inner] = typeof field === "string" ? [field] : (field ?? []);
-    const child = getIn(value, [name]);
-    if (inner) return isObject(child) ? [[name, known(child, inner)]] : [];
-    return typeof child === "string" ? [[name, child]] : [];
-  });
-  return Object.fromEntries(entries);
+  return { kind, apiVersion: API_VERSION, metadata: {}, spec, status };
 }

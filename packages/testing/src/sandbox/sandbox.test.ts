@@ -157,6 +157,7 @@ describe("a bad request gets a Status", () => {
       [400, /kind must be/, "POST", MAPS, { ...buildConfigMap("a"), kind: "Secret" }],
       [400, /namespace must be/, "POST", MAPS, buildConfigMap("a", {}, { namespace: "other" })],
       [400, /nest|deep/, "POST", WIDGETS, `{"spec":{"values":{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}}}`],
+      [400, /deeper/, "POST", MAPS, `{"metadata":{"name":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`],
       [400, /line 1/, "PATCH", `${MAPS}/a?fieldManager=me`, "a: b: c", APPLY],
       [400, /escape/, "GET", `${MAPS}/%zz`],
       [400, /whole number/, "GET", `${MAPS}?limit=many`],

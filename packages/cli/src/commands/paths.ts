@@ -1,4 +1,5 @@
 import type { Flags } from "../flags/flags.js";
+import { unreadFolders } from "../input/files.js";
 import { type Manifest, noObjectsIn, readManifests } from "../input/manifests.js";
 import type { Host } from "./session.js";
 
@@ -11,6 +12,10 @@ export async function namedManifests(
   const paths = [...filename, ...operands];
   if (paths.length === 0) throw new Error("name the files with -f PATH, or standard input with -f -");
   const { manifests, emptyPaths } = await readManifests(paths, { stdin, signal, recursive });
+  // What is passed over would be pruned.
+  const unread = !recursive && (prune || emptyPaths.length > 0) ? await unreadFolders(paths) : [];
+  if (unread.length > 0)
+    terminal.warning(`the files in ${unread.join(", ")} are not read. To read subfolders, pass -R.`);
   if (allowEmpty || emptyPaths.length === 0) return manifests;
   // With --prune, the empty output of a failed template step would delete the whole set.
   if (manifests.length === 0)

@@ -1,10 +1,10 @@
 // What came of a set, for people and as JSON.
-import { formatDiff } from "@deploywright/core";
-import { DeploywrightError, describeInput, describeRef, hasReason } from "@deploywright/model";
+import { formatDiff, type Report, SET_LABEL_PREFIX } from "@deploywright/core";
+import { catalogOrBuiltIn, DeploywrightError, describeRef, hasReason, kindIn } from "@deploywright/model";
 import type { ObjectResult, SetResult } from "@deploywright/operations";
 import { type Manifest, placeOf } from "../input/manifests.js";
 import type { Color, Terminal } from "../output/terminal.js";
-import { inFlags, messageOf } from "../output/wording.js";
+import { counted, inFlags, messageOf, withoutSubject } from "../output/wording.js";
 import type { Session } from "./session.js";
 
 const COLORS: Record<string, Color> = { none: "dim", create: "green", delete: "red" };
@@ -40,12 +40,18 @@ export function printFailure({ terminal, told }: Session, result: ObjectResult, 
   told.add(error);
   const name = describeRef(ref);
   const manifest = manifests[index ?? -1];
-  const asWritten = manifest ? `${describeInput(manifest.object)}: ` : "";
   const whole = failureOf(error, manifests);
-  const message = whole.startsWith(asWritten) ? whole.slice(asWritten.length) : whole;
+  const message = manifest ? (misspeltKind(error, manifest) ?? withoutSubject(whole, manifest.object)) : whole;
   const isOutage = error instanceof DeploywrightError && error.retryable;
   const place = manifest && !isOutage ? ` (${placeOf(manifest, fieldAtFault(error))})` : "";
   terminal.error(`${message.includes(name) ? message : `${name}: ${message}`}${place}`);
+}
+
+/** A server says only that it lacks the kind. In a built-in group, no CRD will help, and the model knows what was meant. */
+function misspeltKind(error: Error, { object }: Manifest): string | undefined {
+  if (!hasReason(error, "UnknownKind")) return undefined;
+  const { unknown } = kindIn(catalogOrBuiltIn(undefined), object.apiVersion, object.kind);
+  return unknown?.nearest && unknown.message;
 }
 
 const fieldAtFault = (error: Error): string | undefined =>
@@ -60,9 +66,21 @@ const failureOf = (error: Error, manifests: readonly Manifest[]): string =>
 /** Ends the output of a command that printed each result as it came. */
 export function printSummary(session: Session, outcome: SetResult, manifests: readonly Manifest[]): void {
   const { terminal, wantsJson } = session;
-  for (const warning of outcome.warnings) terminal.warning(inFlags(warning));
+  for (const warning of warningsOf(outcome)) terminal.warning(warning);
   if (wantsJson) terminal.json(asJson(outcome, manifests));
   else terminal.line(countsOf(outcome), "bold");
+}
+
+function warningsOf({ results, warnings }: SetResult): string[] {
+  const leaving = results.filter((result) => !result.error && leavesItsSet(result)).length;
+  const advice = `This takes ${counted(leaving, "object")} out of a set, beyond the reach of its --prune and delete. To prevent or undo that, apply with the set's --set NAME`;
+  return [...warnings.map(inFlags), ...(leaving > 0 ? [advice] : [])];
+}
+
+/** As when --set is forgotten. */
+function leavesItsSet({ changes }: Report): boolean {
+  const labels = changes.filter(({ path }) => path.startsWith(`metadata.labels["${SET_LABEL_PREFIX}`));
+  return labels.length > 0 && labels.every(({ after }) => after === undefined);
 }
 
 /** In the words of the last line of `formatDiff`. */
@@ -78,7 +96,8 @@ function countsOf({ results, pruned }: SetResult): string {
 }
 
 /** The library's result without the objects themselves, which hold Secrets' values. */
-function asJson({ ok, results, pruned, warnings }: SetResult, manifests: readonly Manifest[]): object {
+function asJson(outcome: SetResult, manifests: readonly Manifest[]): object {
+  const { ok, results, pruned } = outcome;
   function entryOf(result: ObjectResult): object {
     const { ref, index } = result;
     const file = manifests[index ?? -1]?.file;
@@ -89,5 +108,5 @@ function asJson({ ok, results, pruned, warnings }: SetResult, manifests: readonl
     const { action, changes, rollout, overridden } = result;
     return { ref, file, action, changes, rollout, overridden, warnings: result.warnings.map(inFlags) };
   }
-  return { ok, results: results.map(entryOf), pruned: pruned.map(entryOf), warnings: warnings.map(inFlags) };
+  return { ok, results: results.map(entryOf), pruned: pruned.map(entryOf), warnings: warningsOf(outcome) };
 }

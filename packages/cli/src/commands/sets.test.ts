@@ -53,6 +53,31 @@ test("a failure that stops every object is told once", async () => {
   expect([code, stdout, stderr.match(/not allowed/g)]).toEqual([2, "failed: 2\n", ["not allowed"]]);
 });
 
+test("a refused inventory is called by that name", async () => {
+  const { client } = observed(cluster.client, (verb) => {
+    if (verb === "dryRun") throw new DeploywrightError("Forbidden", "not allowed");
+  });
+  expect((await command(APPLY, [service("web")], { client })).stderr).toMatch(
+    /cannot store its inventory: .*not allowed/,
+  );
+});
+
+test("a forgotten --set is warned of, and a change of set is not", async () => {
+  await run(APPLY, [configMap("a")]);
+  expect((await run("diff -f - --set other", [configMap("a")])).stderr).not.toMatch(/out of a set/);
+  expect((await run("diff -f -", [configMap("a")])).stderr).toMatch(/warning: This takes 1 object out of a set/);
+  expect(JSON.parse((await run("apply -f - -o json", [configMap("a")])).stdout).warnings).toHaveLength(1);
+  expect(await members()).toEqual([]);
+});
+
+test("for an old version of a built-in kind, the advice is the new one, and not a CRD", async () => {
+  const { client } = observed(cluster.client, () => {
+    throw new DeploywrightError("UnknownKind", "install its CustomResourceDefinition");
+  });
+  const old = { ...workload("Deployment", "web", "web:1"), apiVersion: "apps/v1beta1" };
+  expect((await command("diff -f -", [old], { client })).stderr).toMatch(/Did you mean Deployment in apps\/v1\?/);
+});
+
 test("an empty input prunes only with --allow-empty", async () => {
   await run(APPLY, [configMap("a")]);
   expect(await run(APPLY, "# nothing\n")).toMatchObject({ code: 2, stderr: expect.stringMatching(/--allow-empty/) });

@@ -102,3 +102,22 @@ test("each file that cannot be parsed is an error", async () => {
   const stderr = expect.stringMatching(/one.yaml: .*line.*\n.*two.yaml: .*apiVersion is missing/);
   expect(await command(args)).toEqual({ code: 2, stdout: "", stderr });
 });
+
+test("subfolders that are passed over are named, where that matters", async () => {
+  const top = dirname(dirname(file("nested/db/a.json", configMap("a"))));
+  const unread = /the files in .*db are not read. To read subfolders, pass -R/;
+  expect((await command(["validate", top])).stderr).toMatch(unread);
+  file("nested/b.json", configMap("b"));
+  expect((await command(["apply", top, "--set=shop", "--prune"])).stderr).toMatch(unread);
+  expect((await command(["apply", top, "--set=shop", "--prune", "-R"])).stderr).not.toMatch(unread);
+  expect((await command(["validate", top])).stderr).toBe("");
+});
+
+test("a kustomization is pointed to kustomize", async () => {
+  const path = file("overlay/kustomization.yaml", "resources: [a.yaml]");
+  expect((await command(["validate", path])).stderr).toMatch(/pipe kubectl kustomize/);
+});
+
+test("an endless input is refused at the limit", async () => {
+  expect((await command("validate /dev/zero")).stderr).toMatch(/larger than 16 MiB/);
+});

@@ -2,7 +2,7 @@ import { type Catalog, describeInput, extendCatalog, isLeft, NO_FIELD, refOf } f
 import type { Flags } from "../flags/flags.js";
 import { type Finding, findingsOf, isCrd } from "../input/findings.js";
 import { placeOf, readManifests } from "../input/manifests.js";
-import { counted } from "../output/wording.js";
+import { counted, withoutSubject } from "../output/wording.js";
 import { namedManifests } from "./paths.js";
 import { EXIT, type Host } from "./session.js";
 
@@ -55,9 +55,10 @@ const fieldOf = ({ field }: Finding): string => (field === NO_FIELD ? "" : field
 
 function asLine(finding: Finding): string {
   const { manifest, field, message } = finding;
-  const name = describeInput(manifest.object);
-  const problem = message.startsWith(`${name}: `) ? message.slice(name.length + 2) : message;
-  return [placeOf(manifest, field), name, fieldOf(finding), problem].filter(Boolean).join(": ");
+  const { object } = manifest;
+  return [placeOf(manifest, field), describeInput(object), fieldOf(finding), withoutSubject(message, object)]
+    .filter(Boolean)
+    .join(": ");
 }
 
 function asJson(finding: Finding): object {

@@ -44,6 +44,8 @@ async function follow({ client, terminal, timing, wantsJson }: Session, target: 
 
 export function describe(host: Host, flags: Flags, operands: readonly string[]): Promise<number> {
   const target = targetOf("describe", operands);
+  if (target.kind !== "Deployment")
+    throw new Error(`describe takes a Deployment. For a ${target.kind}, use status or history.`);
   return withSession(host, flags, {}, async ({ client, namespace, terminal, signal, wantsJson }) => {
     const summary = await describeDeployment(client, { ...target, namespace }, { signal });
     if (wantsJson) {

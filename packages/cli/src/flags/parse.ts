@@ -80,8 +80,14 @@ function inCommandersOrder({ flags, operands }: Words, commands: readonly Syntax
   const [first, ...rest] = operands;
   if (first === "version") return ["--version"];
   if (first === "help") return [...rest.slice(0, 1), "--help"];
+  if (first === "delete" && (rest.length > 0 || flags.includes("--filename")))
+    throw new Error(
+      "delete takes only --set NAME, and deletes that whole set. To delete part of one, apply the rest with --prune.",
+    );
   if (commands.some(({ name }) => name === first)) return [first!, ...flags, "--", ...rest];
   const isPath = first === undefined ? flags.includes("--filename") : /^-$|[./\\]/.test(first) || existsSync(first);
   if (isPath) return [DEFAULT_COMMAND, ...flags, "--", ...operands];
+  if (first === "rollout" || first === "rollback")
+    throw new Error(`there is no ${first}. Use deploywright status, history or undo, with a workload's NAME.`);
   return first === undefined ? flags.filter((flag) => !isKnownFlag(flag) && flag.startsWith("-")) : [first];
 }

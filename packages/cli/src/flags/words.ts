@@ -5,6 +5,14 @@ import { type Flag, FLAGS } from "./flags.js";
 /** A command line's flags, by their long names and with their values, apart from its other words. */
 export type Words = { readonly flags: readonly string[]; readonly operands: readonly string[] };
 
+const PIPE_KUSTOMIZE = "Pipe kubectl kustomize into -f -.";
+/** What to do in place of a flag of kubectl's. */
+const INSTEAD = new Map([
+  ["--dry-run", "Use deploywright diff."],
+  ["-k", PIPE_KUSTOMIZE],
+  ["--kustomize", PIPE_KUSTOMIZE],
+]);
+
 function optionNamed(name: string): Option | undefined {
   const options = Object.values<Flag>(FLAGS).map(({ syntax }) => new Option(syntax));
   return options.find(({ short, long }) => name === short || name === long);
@@ -21,7 +29,7 @@ export function readWords(args: readonly string[]): Words {
     const option = optionNamed(name);
     if (arg === "--") operands.push(...rest.splice(0));
     else if (!/^-./.test(arg)) operands.push(arg);
-    else if (name === "--dry-run") throw new Error("there is no --dry-run. Use deploywright diff.");
+    else if (INSTEAD.has(name)) throw new Error(`there is no ${name}. ${INSTEAD.get(name)}`);
     else if (option === undefined) flags.push([arg]);
     else if (option.required) {
       const value = attached ?? rest.shift();

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { isLeft, type KubeObject, unwrap } from "@deploywright/model";
 import { type LocatedManifest, locateManifests, parseManifests } from "@deploywright/yaml";
 import { type File, readFiles, type Reading } from "./files.js";
@@ -12,6 +12,11 @@ export type Input = {
   readonly emptyPaths: readonly string[];
 };
 
+const adviceFor = ({ name }: File): string =>
+  /^kustomization\.ya?ml$/.test(basename(name))
+    ? " If this file is for kustomize, pipe kubectl kustomize into -f -."
+    : "";
+
 /** The objects at some paths. A file that is named twice counts once. Throws with the error of each broken file. */
 export async function readManifests(paths: readonly string[], reading: Reading): Promise<Input> {
   const byFile = new Map<string, Manifest[]>();
@@ -21,7 +26,7 @@ export async function readManifests(paths: readonly string[], reading: Reading):
     let count = 0;
     for (const file of await readFiles(path, reading)) {
       const parsed = parseManifests(file.bytes);
-      if (isLeft(parsed)) errors.push(new Error(`${file.name}: ${parsed.left.message}`));
+      if (isLeft(parsed)) errors.push(new Error(`${file.name}: ${parsed.left.message}${adviceFor(file)}`));
       else {
         byFile.set(resolve(file.name), located(file, parsed.right));
         count += parsed.right.length;

@@ -1,8 +1,11 @@
-/** The library's advice names its options. Here they are flags. */
+import { describeInput, type ObjectInput } from "@deploywright/model";
+
+/** The library's advice names its options. Here they are flags. wording.test.ts provokes each from the library. */
 const AS_FLAGS: readonly [RegExp, string][] = [
   [/onImmutable: "recreate"/g, "--recreate"],
   [/takeOver: \["(\w+)"\]/g, "--take-over $1"],
   [/wait: true/g, "--wait"],
+  [/or pass onMissingSource: "empty"/g, "or mark the reference optional"],
   [/\.? To refuse that, pass adopt: false/g, ""],
   [/^The option (set|namespace)\b/, "--$1"],
   [/the context option/, "--context"],
@@ -16,6 +19,12 @@ export const messageOf = (error: unknown): string => inFlags(error instanceof Er
 
 export const errorsOf = (error: unknown): string[] =>
   error instanceof AggregateError && error.errors.length > 0 ? error.errors.map(messageOf) : [messageOf(error)];
+
+/** The library starts a message with the object as it was given. Here the object has been named already. */
+export function withoutSubject(message: string, object: ObjectInput): string {
+  const subject = `${describeInput(object)}: `;
+  return message.startsWith(subject) ? message.slice(subject.length) : message;
+}
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -165,3 +165,10 @@ test("a controller's message cannot forge a line", () => {
   const widget = { apiVersion: "a.b/v1", kind: "C", ...when({ ...on("Ready", "False", "Down"), message: "a\nb" }) };
   expect(readinessOf(widget).message).toBe("Down: a\\nb");
 });
+
+test("one pod is spoken of in the singular", () => {
+  const one = { observedGeneration: 1, replicas: 1, fullyLabeledReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+  const set = { apiVersion: "apps/v1", kind: "ReplicaSet", metadata: { generation: 1 }, spec: { replicas: 1 } };
+  expect(readinessOf({ ...set, status: one }).message).toMatch(/1 pod is available$/);
+  expect(readinessOf({ ...set, status: { ...one, replicas: 2 } }).message).toMatch(/1 pod has yet to terminate$/);
+});

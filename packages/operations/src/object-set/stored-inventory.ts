@@ -7,13 +7,19 @@ import {
   readInventory,
   type SetIdentity,
 } from "@deploywright/core";
-import type { KubeObject, Ref } from "@deploywright/model";
+import { DeploywrightError, hasReason, type KubeObject, type Ref } from "@deploywright/model";
 import { callHost } from "../port/host-error.js";
 import type { Client, Deleter, DryRunner } from "../port/ports.js";
 import { readObject } from "../port/read.js";
 import { retryOnConflict } from "../port/retry.js";
 import { writeObject } from "../port/write.js";
 import { deleteIfThere } from "../reconcile/delete.js";
+
+/** The failure becomes every member's, and is about a ConfigMap that the caller never declared. */
+function explain(error: unknown): never {
+  if (!hasReason(error, "NotFound", "Forbidden")) throw error;
+  throw new DeploywrightError(error.reason, `the set cannot store its inventory: ${error.message}`, error);
+}
 
 /** A set's inventory on the host. It is written only when its content changes. */
 export class StoredInventory {
@@ -42,7 +48,7 @@ export class StoredInventory {
   }
 
   add(declared: readonly Location[]): Promise<void> {
-    return this.change(() => this.write(this.locationsWith(declared)));
+    return this.change(() => this.write(this.locationsWith(declared))).catch(explain);
   }
 
   /** Asks the server whether {@link add} would be allowed. */
@@ -51,7 +57,7 @@ export class StoredInventory {
     if (body === undefined) return;
     const verb = this.stored ? "update" : "create";
     const options = { fieldManager: this.identity.fieldManager, signal: this.signal };
-    await callHost(verb, this.ref, async () => this.client.dryRun?.(verb, body, options));
+    await callHost(verb, this.ref, async () => this.client.dryRun?.(verb, body, options)).catch(explain);
   }
 
   get exists(): boolean {

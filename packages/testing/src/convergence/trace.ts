@@ -1,3 +1,4 @@
+import { RECORD_PREFIX } from "@deploywright/core";
 import { type Call, describeCall, describeFault, nameCall } from "../calls/call.js";
 import type { ConvergenceFailure, ConvergenceResult, PlannedFault } from "./scenario.js";
 
@@ -20,7 +21,10 @@ export function formatTrace(entries: readonly TraceEntry[]): string {
 function formatEntry(entry: TraceEntry): string {
   if (typeof entry === "string") return entry;
   const { number, call } = entry;
-  const text = call.fault === "crashBefore" ? nameCall(call) : describeCall(call);
+  // The planner's record changes with every declared field, and would crowd them out.
+  const fields = call.changes.filter(({ path }) => !path.includes(RECORD_PREFIX));
+  const changes = fields.length > 0 ? fields : call.changes;
+  const text = call.fault === "crashBefore" ? nameCall(call) : describeCall({ ...call, changes });
   return `${String(number).padStart(5)}  ${text}${call.fault ? `  <-- ${call.fault}` : ""}`;
 }
 

@@ -7,13 +7,18 @@ import { Explorer, outdatedReplay, type Trial } from "../convergence/explorer.js
 import { type FaultPlan, NO_FAULTS, type Problem } from "../convergence/run.js";
 import type { ConvergenceResult } from "../convergence/scenario.js";
 import { checkServiceAccount } from "../rbac/policy.js";
+import { inputStories } from "./input-stories.js";
 import { install } from "./installation.js";
 import { Judge } from "./judge.js";
+import { seriesOf } from "./lifetimes.js";
+import { RESTART } from "./moves.js";
 import { Openings } from "./openings.js";
 import { OperatorRun, type RunSettings } from "./operator-run.js";
 import type { OperatorScenario } from "./scenario.js";
+import { ownersIn, type Setting } from "./setting.js";
 import { madeByOperator } from "./snapshot.js";
-import { childStories, lifeStories, ownersIn, RESTART, type Setting, specStories } from "./stories.js";
+import { specStories } from "./spec-stories.js";
+import { childStories, driftStories, lifeStories } from "./stories.js";
 import type { Move, Story } from "./story.js";
 
 const START = "the start";
@@ -21,8 +26,9 @@ const STEPS = "the steps";
 
 /**
  * Looks for an operator's bugs. It runs the real controllers on a test cluster, under the operator's own RBAC and
- * schemas. It restarts them, deletes and edits each child, changes each field of the spec and back, and deletes the
- * owner. It does each again with a fault at each call, to the cluster or through `outside`, until something fails.
+ * schemas. It restarts them, deletes and edits each child and each other object that they read, changes each field of
+ * the spec and back, and deletes the owner. It tries a fault at each call, to the cluster or through `outside`, until
+ * something fails. A requeue of less than 50 ms that never ends counts as a hot loop.
  *
  * A failure's `kind` is `diverged` for a wrong state; `invariant` also for `atRest`, and for a refused or pruned call;
  * and `neverRests` also for a controller that gave up or never ran. The same scenario always gives the same result.
@@ -53,6 +59,7 @@ class OperatorCheck {
   /** The run without faults of each story that has gone well. */
   private readonly told: OperatorRun[] = [];
   private readonly openings = new Openings();
+  private readonly names = new Map<string, number>();
   private tried = 0;
   private hasReplayed = false;
   private judge!: Judge;
@@ -84,6 +91,7 @@ class OperatorCheck {
     const setting = await this.tellSteps(start);
     for (const story of [...lifeStories(setting), ...(await childStories(setting))]) await this.tell(story);
     await this.tryFaults();
+    if (!this.isOver) for (const story of await inputStories(setting)) await this.tell(story);
     if (!this.isOver) await this.tellChanges(setting);
     const idle = this.isOver ? undefined : this.whatNeverRan();
     if (idle) explorer.fail(start, idle);
@@ -121,23 +129,35 @@ class OperatorCheck {
   }
 
   private async tellChanges(setting: Setting): Promise<void> {
-    const known = new Set(madeByOperator(setting.snapshot).map(({ kind }) => kind));
+    const usual = madeByOperator(setting.snapshot);
+    const known = new Set(usual.map(seriesOf));
+    const edited = new Set<string>();
     for (const story of await specStories(setting)) {
       const expects = story.moves[0]?.expects;
-      if (!(await this.tell(story)) || expects?.type !== "start") continue;
-      // Some children exist only after a change.
+      const run = await this.tell(story);
+      if (!run?.snapshots[1] || expects?.type !== "start") continue;
+      for (const more of await driftStories(setting, run.snapshots[1], edited)) await this.tell(more);
+      // Some children exist only after a change. One that only has another name is no news.
       const changed = await this.startWith(expects.objects);
-      const added = changed.snapshots.flatMap((each) => madeByOperator(each!)).filter(({ kind }) => !known.has(kind));
+      const children = changed.snapshots.flatMap((each) => madeByOperator(each!));
+      const countOf = (list: KubeObject[], { kind }: KubeObject) => list.filter((each) => each.kind === kind).length;
+      const added = children.filter(
+        (child) => !known.has(seriesOf(child)) && countOf(children, child) > countOf(usual, child),
+      );
       if (added.length === 0) continue;
-      for (const { kind } of added) known.add(kind);
+      for (const child of added) known.add(seriesOf(child));
       for (const more of await childStories(await this.settingAfter(changed), (child) => added.includes(child)))
         await this.tell(more);
     }
   }
 
   /** Runs a story without faults. Resolves to that run, if all went well in it. */
-  private async tell(story: Story): Promise<OperatorRun | undefined> {
-    if (this.isOver || (await this.judge.isRejected(story))) return undefined;
+  private async tell(draft: Story): Promise<OperatorRun | undefined> {
+    if (this.isOver || (await this.judge.isRejected(draft))) return undefined;
+    // A replay goes by the name, in which a long value is cut short.
+    const count = (this.names.get(draft.name) ?? 0) + 1;
+    this.names.set(draft.name, count);
+    const story = count === 1 ? draft : { ...draft, name: `${draft.name} (${count})` };
     // Without a crash, a hurried story is one that has been told.
     if (story.faults === "hurried" && story.name !== this.replayed && !this.explorer.wanted.includes("crashAfter"))
       return undefined;
@@ -194,12 +214,16 @@ class OperatorCheck {
     return run;
   }
 
-  private async settingAfter({ story, snapshots, logs, others, engine }: OperatorRun): Promise<Setting> {
+  private async settingAfter({ story, snapshots, logs, calls, others, engine }: OperatorRun): Promise<Setting> {
+    const reports = logs.flatMap((log) => log.reports());
     return {
       objects: story.objects,
       moves: story.moves,
       snapshot: snapshots.at(-1)!,
-      reconciled: logs.flatMap((log) => log.reports()).map(({ ref }) => ref),
+      reconciled: reports.map(({ ref }) => ref),
+      kindsRead: new Set(calls.map(({ kind }) => kind)),
+      polls: reports.some(({ requeueAfterMs }) => requeueAfterMs !== undefined),
+      startWith: (objects) => this.startWith(objects),
       client: others,
       catalog: await engine.store.catalog(),
       ignored: this.ignored,

@@ -1,5 +1,4 @@
-import { type Catalog, DeploywrightError, describeInput, hasReason, type KubeObject } from "@deploywright/model";
-import { describeError } from "../cluster/engine.js";
+import { type Catalog, describeRef, type KubeObject, refOf } from "@deploywright/model";
 import {
   compareEndStates,
   describeMismatches,
@@ -8,7 +7,9 @@ import {
   type Mismatch,
 } from "../convergence/end-state.js";
 import type { Problem } from "../convergence/run.js";
+import { isNeverPruned, Lifetimes } from "./lifetimes.js";
 import type { OperatorRun } from "./operator-run.js";
+import { verdictOn } from "./rejection.js";
 import { comparable, exact, madeByOperator, madeByUser, type Snapshot } from "./snapshot.js";
 import type { Expectation, Story } from "./story.js";
 
@@ -20,6 +21,8 @@ const HEADLINES = {
   start: "The state differs from that of starting there",
   restored: "The state from before does not come back",
   untouched: "The state has changed, so the operator had missed a change, or it makes a value anew on each pass",
+  noticed:
+    "The state has changed, so the operator had missed that. Watch the kind, and map it to the objects that read it",
 };
 
 /** Makes the runs without faults that others are compared with. */
@@ -44,6 +47,8 @@ export class Judge {
   /** The first thing that is wrong with a run without faults. */
   async ofStory(run: OperatorRun): Promise<Problem | undefined> {
     for (const [index, { expects }] of run.story.moves.entries()) {
+      // The controller's own error says more than the state that it has left.
+      if (run.stage === index + 1 && run.problem?.kind === "neverRests") break;
       const problem = expects && run.snapshots[index + 1] && (await this.ofMove(run, index + 1, expects));
       if (problem) return after(run.story, index + 1, problem);
     }
@@ -56,82 +61,59 @@ export class Judge {
     const actual = run.snapshots[stage];
     const expected = reference.snapshots[stage];
     if (run.problem || !actual || !expected) return run.problem && after(run.story, run.stage, run.problem);
-    const mismatches = this.compare(expected, actual, { byIds: run.story.faults === "hurried" });
-    const problem = await this.unlessRandom(
-      mismatches,
-      reference,
-      stage,
-      "The state differs from that of a run without faults",
-    );
+    const isHurried = run.story.faults === "hurried";
+    const found = this.compare(expected, actual, { byIds: isHurried });
+    const mismatches = isHurried ? exceptNeverPruned(found, expected, actual) : found;
+    const problem =
+      (await this.unlessRandom(mismatches, reference, stage, "The state differs from that of a run without faults")) ??
+      new Lifetimes(run, stage, this.ignored).besides(reference);
     return problem && after(run.story, stage, problem);
   }
 
   /** Whether a story has values that the schema allows and the operator rejects, even when it starts with them. */
   async isRejected({ guesses = [], objects, moves }: Story): Promise<boolean> {
     if (guesses.length === 0) return false;
+    const without = await this.references.start(objects);
     for (const each of [
       objects,
       ...moves.flatMap(({ expects }) => (expects?.type === "start" ? [expects.objects] : [])),
-    ]) {
-      const { cause } = await this.references.start(each);
-      if (cause === undefined || hasReason(cause, "Forbidden")) continue;
-      // An object that is invalid for another reason is a bug, which the guess has only uncovered.
-      const isOfObject = cause instanceof DeploywrightError && cause.causes !== undefined;
-      if (!isOfObject || guesses.some((guess) => describeError(cause).includes(guess))) return true;
-    }
+    ])
+      if (verdictOn(guesses, without, await this.references.start(each)) === "rejected") return true;
     return false;
   }
 
   private async ofMove(run: OperatorRun, stage: number, expects: Expectation): Promise<Problem | undefined> {
     const actual = run.snapshots[stage]!;
     const before = run.snapshots[stage - 1]!;
-    if (expects.type === "gone") return this.leftBehind(run, before, actual);
+    const lifetimes = new Lifetimes(run, stage, this.ignored);
+    if (expects.type === "gone") return lifetimes.leftBehind();
     const headline = HEADLINES[expects.type];
     if (expects.type !== "start") {
       const changed = await this.unlessRandom(this.compare(before, actual, { byIds: true }), run, stage - 1, headline);
-      if (changed || expects.type === "restored") return changed;
+      const problem = changed ?? lifetimes.destroyed({ onlyData: expects.type === "restored" });
+      if (problem || expects.type === "restored") return problem;
       const rewritten = compareEndStates(exact(before, this.ignored), exact(actual, this.ignored), this.catalog);
       return rewritten.length > 0 ? { kind: "diverged", message: describeMismatches(headline, rewritten) } : undefined;
     }
     const reference = await this.references.start(expects.objects);
     const { problem, snapshots } = reference;
+    if (problem && run.problem && run.stage === stage) return run.problem;
     if (problem) return { ...problem, message: `All is well, but not when it starts there. ${problem.message}` };
-    return (
-      snapshots[0] && this.unlessRandom(this.compare(snapshots[0], actual, { byIds: true }), reference, 0, headline)
-    );
-  }
-
-  private leftBehind(run: OperatorRun, before: Snapshot, actual: Snapshot): Problem | undefined {
-    const isCompared = ({ kind, metadata }: KubeObject): boolean =>
-      !this.ignored.some(
-        (rule) => !rule.pattern && rule.kind === kind && (rule.name ?? metadata.name) === metadata.name,
-      );
-    const terminating = actual.objects.filter(({ metadata }) => metadata.deletionTimestamp);
-    const given = run.story.objects.flatMap(({ metadata }) => metadata.finalizers ?? []);
-    for (const object of terminating.filter(isCompared)) {
-      const finalizer = object.metadata.finalizers?.find(
-        (name) => !given.includes(name) && name.includes("/") && !name.startsWith("kubernetes.io/"),
-      );
-      if (finalizer)
-        return {
-          kind: "diverged",
-          message: `${describeInput(object)} never goes: it keeps the finalizer ${describeError(finalizer)}.`,
-        };
-    }
-    // A finalizer that came with the object may be someone else's.
-    if (madeByUser(actual).some((object) => terminating.includes(object))) return undefined;
-    const earlier = new Set(before.objects.map(({ metadata }) => metadata.uid));
-    const left = madeByOperator(actual).filter((object) => earlier.has(object.metadata.uid) && isCompared(object));
-    const mismatches = left.map((object) => ({ line: `${describeInput(object)} is left behind` }));
-    const headline = "Give each child an owner, or list its kind in ignore if it should stay";
-    return left.length > 0 ? { kind: "diverged", message: describeMismatches(headline, mismatches) } : undefined;
+    if (!snapshots[0]) return undefined;
+    const mismatches = exceptNeverPruned(this.compare(snapshots[0], actual, { byIds: true }), actual);
+    return this.unlessRandom(mismatches, reference, 0, headline);
   }
 
   /** `byIds`: the two have different pasts, so an outside system may have given them different ids for the same thing. */
   private compare(expected: Snapshot, actual: Snapshot, { byIds }: { byIds: boolean }): Mismatch[] {
     const mismatches = compareEndStates(this.stateOf(expected), this.stateOf(actual), this.catalog);
     if (!byIds) return mismatches;
-    return mismatches.filter(({ values }) => !values || !isSameButForIds(values[0], expected, values[1], actual));
+    return mismatches.filter(({ subject, values }) => {
+      if (!values) return true;
+      const [a, b] = values;
+      const isCurrent = /generation[^.:]*$/i.test(subject) && isGeneration(a, expected) && isGeneration(b, actual);
+      return !isCurrent && !isSameButForIds(a, expected, b, actual);
+    });
   }
 
   /** A value that differs between two runs without faults is random, and proves nothing. */
@@ -170,6 +152,17 @@ export class Judge {
   }
 }
 
+/** Without the objects that are there or not by the way that was taken, as they stay once they are made. */
+function exceptNeverPruned(mismatches: Mismatch[], ...snapshots: Snapshot[]): Mismatch[] {
+  if (mismatches.length === 0) return mismatches;
+  const kept = snapshots.flatMap(madeByOperator).filter(isNeverPruned);
+  return mismatches.filter(({ subject }) => !kept.some((child) => describeRef(refOf(child)) === subject));
+}
+
+/** A copy of an owner's generation counts the changes that led to a state. */
+const isGeneration = (value: unknown, snapshot: Snapshot): boolean =>
+  madeByUser(snapshot).some(({ metadata }) => value === metadata.generation || value === String(metadata.generation));
+
 function isSameButForIds(a: unknown, ofA: Snapshot, b: unknown, ofB: Snapshot): boolean {
   const masked = (text: string, { ids }: Snapshot): string =>
     [...ids]
@@ -182,7 +175,7 @@ function isSameButForIds(a: unknown, ofA: Snapshot, b: unknown, ofB: Snapshot): 
 function after({ moves, faults }: Story, stage: number, problem: Problem): Problem {
   const names = moves.slice(0, stage).map(({ name }) => name);
   // Edits of a child are undone one by one, so only the last matters.
-  const shown = names.filter((name, index) => !name.startsWith("editing") || index === stage - 1);
+  const shown = names.filter((_, index) => moves[index]!.expects?.type !== "restored" || index === stage - 1);
   const when = faults === "hurried" && stage === moves.length ? " while the operator is down" : "";
   return stage === 0 ? problem : { ...problem, message: `After ${shown.join(", then ")}${when}:\n${problem.message}` };
 }

@@ -6,6 +6,10 @@ import { EDITOR } from "./snapshot.js";
 import { valueAt, withValue } from "./spec-changes.js";
 import type { Move } from "./story.js";
 
+export const RESTART: Move = { name: "a restart", how: "restart", expects: { type: "untouched" } };
+
+const namesOf = (objects: readonly KubeObject[]): string => objects.map((object) => describeInput(object)).join(", ");
+
 /** What the server refuses is left out. */
 async function succeeds(work: Promise<unknown>): Promise<boolean> {
   try {
@@ -36,16 +40,16 @@ export function setSpec(next: KubeObject, position: Position): Move {
   };
 }
 
-export function editChild(child: KubeObject, position: Position, value: unknown): Move {
+export function editField(object: KubeObject, position: Position, value: unknown): Move {
   return {
-    name: `editing ${dottedPath(position)} of ${describeInput(child)}`,
-    act: (client) => edit(client, child, (live) => withValue(live, position, value)),
+    name: `editing ${dottedPath(position)} of ${describeInput(object)}`,
+    act: (client) => edit(client, object, (live) => withValue(live, position, value)),
   };
 }
 
 export function remove(objects: readonly KubeObject[]): Move {
   return {
-    name: `deleting ${objects.map((object) => describeInput(object)).join(", ")}`,
+    name: `deleting ${namesOf(objects)}`,
     async act(client) {
       for (const object of objects) {
         // As kubectl does. A Job's own default leaves its pods behind.
@@ -59,10 +63,11 @@ export function remove(objects: readonly KubeObject[]): Move {
   };
 }
 
-export function create(objects: readonly KubeObject[]): Move {
+/** `isLate`: they have not existed before. */
+export function create(objects: readonly KubeObject[], { isLate = false } = {}): Move {
   return {
-    name: "creating it again",
-    isRebirth: true,
+    name: isLate ? `creating ${namesOf(objects)} late` : "creating it again",
+    isRebirth: !isLate,
     async act(client) {
       for (const { metadata, ...object } of objects) {
         const { resourceVersion: _, ...rest } = metadata;

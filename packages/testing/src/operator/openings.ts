@@ -11,6 +11,9 @@ export class Openings {
   choose(run: OperatorRun): PlannedFault[] {
     const { story, calls, stages, plan } = run;
     const signatures = signaturesOf(run);
+    const lastChanges = new Map(
+      calls.flatMap((call, index) => (call.changed && call.kind !== "Event" ? [[stages[index], call] as const] : [])),
+    );
     const chosen = run.openings.filter(({ call: number, fault }) => {
       const call = calls[number - 1]!;
       const stage = stages[number - 1]!;
@@ -23,7 +26,11 @@ export class Openings {
       }
       if (!hasEffect && isCoveredAtRead(fault, plan.wanted)) return false;
       const isOwn = story.faults === "all" && (stage > 0 || story.moves.length === 0) && call.kind !== "Event";
-      const key = `${fault} ${isRepeat} ${signature}`;
+      // An error that is swallowed does no harm while a later write wakes the operator again.
+      const isLast = fault === "serverError" && lastChanges.get(stage) === call;
+      // Nor does a failed read that is taken for "not found", while there is nothing to find.
+      const isReread = call.verb === "get" && story.moves[stage - 1]?.how === "restart";
+      const key = `${fault} ${isRepeat} ${isLast} ${isReread} ${signature}`;
       if (story.faults === "none" || (!isOwn && this.tried.has(key))) return false;
       this.tried.add(key);
       return true;
@@ -53,6 +60,8 @@ function signaturesOf({ story, calls, stages, outside }: OperatorRun): { signatu
 
 function whatItDoes(call: Call, isRepair: boolean): string {
   if (call.kind === "Event") return `${call.verb} Event`;
+  // What a repair deletes may hardly have existed, so that says nothing of the same delete after a change of the spec.
+  if (isRepair && call.verb === "delete") return `${nameCall(call)} repair`;
   // Whichever field of a child was edited, the same write puts it back. A status says something else each time.
   if (isRepair && call.changes.length > 0 && !call.changes.some(({ path }) => path.startsWith("status")))
     return `${nameCall(call)} repair`;

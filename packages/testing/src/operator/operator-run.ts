@@ -1,4 +1,4 @@
-import { DeploywrightError, describeRef, getIn, type KubeObject } from "@deploywright/model";
+import { DeploywrightError, type KubeObject } from "@deploywright/model";
 import type { DeclaredChild } from "@deploywright/operator";
 import type { Answer, Request, WatchRequest } from "@deploywright/store";
 import { type Call, type CallFault, callOf, type Fault, isWrite } from "../calls/call.js";
@@ -14,7 +14,9 @@ import { intercepted, OutsideCalls } from "./outside.js";
 import { Refusals } from "./refusals.js";
 import { Rest, statusesOf } from "./rest.js";
 import type { Snapshot } from "./snapshot.js";
+import { StampClock } from "./stamps.js";
 import type { Move, Story } from "./story.js";
+import { unrestIn } from "./unrest.js";
 import { Watches } from "./watches.js";
 
 const DOWNTIME_MS = 2000;
@@ -50,6 +52,7 @@ export class OperatorRun extends Run {
   cause: unknown;
   stage = 0;
   private life!: Life;
+  private readonly clock = new StampClock(this.engine.clock);
   private readonly refusals = new Refusals();
   private readonly declared = new Map<string, DeclaredChild>();
   readonly outside: OutsideCalls;
@@ -115,11 +118,13 @@ export class OperatorRun extends Run {
     this.stage++;
     this.trace.push(name);
     engine.reset();
-    if (how === "unseen") watches.hold();
+    // A later life is to see what this move has done, before the operator has answered it.
+    const isRevisited = this.story.moves[this.stage + 1]?.how === "staleRestart";
+    if (how === "unseen" || isRevisited) watches.hold();
     let isDone = true;
     if (act) await this.complete(async () => (isDone = (await act(this.others)) !== false));
     this.revisions.push(engine.store.revision);
-    if (how === "unseen") watches.release({ expire: true });
+    if (how === "unseen" || isRevisited) watches.release({ expire: how === "unseen" });
     if (how === "staleRestart") this.staleAt = this.revisions.at(-3);
     if (how === "restart" || how === "staleRestart") this.stop();
     if (how === "restart") await engine.advanceTo(engine.clock.now() + DOWNTIME_MS);
@@ -155,7 +160,12 @@ export class OperatorRun extends Run {
         if (!hasBound && !(await rest.moveOn(this.life))) break;
       }
     }
-    this.checkFailures();
+    const unrest = unrestIn(this.life, {
+      horizonMs: scenario.horizonMs,
+      hadFaults: this.injected > 0,
+      traffic: this.engine.traffic,
+    });
+    if (unrest) this.fail("neverRests", unrest.message, unrest.error);
     await this.assert("atRest", scenario.atRest);
     const { store } = this.engine;
     const ids = new Map(this.outside.ids);
@@ -170,22 +180,6 @@ export class OperatorRun extends Run {
     if (refusal && !isBusy) this.fail("invariant", refusal.message, refusal.error);
   }
 
-  private checkFailures(): void {
-    for (const { controller, ref, error, gaveUp } of this.life.log.failures()) {
-      const verb = gaveUp ? "gave up on" : "keeps failing on";
-      this.fail("neverRests", `Controller ${controller} ${verb} ${describeRef(ref)}: ${describeError(error)}`, error);
-    }
-    for (const { idle, retrying, lastFailure } of statusesOf(this.life.controllers)) {
-      // A failure without a key is that of a watch, a map or a predicate. A fault can cause one that passes.
-      const isOwn = lastFailure !== undefined && !("key" in lastFailure) && this.injected === 0;
-      // On a client of its own making, a controller tells the log nothing.
-      const isFinal = this.life.log.reports().length === 0 && getIn(lastFailure?.error, ["retryable"]) === false;
-      if (idle && retrying === 0 && !isOwn && !isFinal) continue;
-      const reason = lastFailure ? describeError(lastFailure.error) : this.engine.traffic.describeRecent();
-      this.fail("neverRests", `A controller ${isOwn || isFinal ? "failed" : "does not come to rest"}: ${reason}`);
-    }
-  }
-
   private fail(kind: "invariant" | "neverRests", message: string, cause?: unknown): void {
     if (this.problem) return;
     this.problem = { kind, message };
@@ -194,14 +188,14 @@ export class OperatorRun extends Run {
 
   private start(): void {
     const { scenario, user } = this.settings;
-    const { clock, store } = this.engine;
+    const { store } = this.engine;
     const watches = new Watches();
     const staleLists = this.takeStaleLists(watches);
     const api = {
       handle: (request: Request) => staleLists?.(request) ?? this.handle(request, process),
       watch: (request: WatchRequest) => watches.deliver(this.watch(request)),
     };
-    const process: Process = new Process(clock, api, user);
+    const process: Process = new Process(this.clock, api, user);
     const log = new ReconcileLog(store.clock);
     this.logs.push(log);
     this.life = { process, watches, log, controllers: [] };
@@ -289,6 +283,7 @@ export class OperatorRun extends Run {
       );
     } finally {
       if (isStale) this.life.process.kill();
+      this.clock.follow(call);
     }
   }
 }

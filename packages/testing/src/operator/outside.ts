@@ -91,9 +91,16 @@ export class OutsideCalls {
   }
 
   private noteIds(value: unknown, standIn: string, depth = 0): void {
-    if (typeof value === "string" && value.length >= SHORTEST_ID && !this.ids.has(value)) this.ids.set(value, standIn);
+    if (typeof value === "string" && value.length >= SHORTEST_ID && !this.ids.has(value) && !this.wasGiven(value))
+      this.ids.set(value, standIn);
     if (isObject(value) && depth < DEEPEST_ID)
       for (const [key, part] of Object.entries(value)) this.noteIds(part, `${standIn}.${key}`, depth + 1);
+  }
+
+  /** A text that the operator has handed over is no id of the system's making, and may come back outdated. */
+  private wasGiven(text: string): boolean {
+    const quoted = JSON.stringify(text);
+    return [...this.argumentsOf.values()].some((args) => args.includes(quoted));
   }
 }
 

@@ -28,6 +28,9 @@ export const madeByOperator = (snapshot: Snapshot): KubeObject[] =>
     (object) => creatorOf(snapshot, object) === snapshot.user && !isHistory(object, { locks: true }),
   );
 
+export const madeBySimulation = (snapshot: Snapshot): KubeObject[] =>
+  snapshot.objects.filter((object) => creatorOf(snapshot, object) === CONTROLLER_MANAGER);
+
 /** What neither the operator nor the simulation has made. */
 export const madeByUser = (snapshot: Snapshot): KubeObject[] =>
   snapshot.objects.filter((object) => ![snapshot.user, CONTROLLER_MANAGER].includes(creatorOf(snapshot, object)!));

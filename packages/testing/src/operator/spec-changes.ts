@@ -13,9 +13,12 @@ import {
 } from "@deploywright/model";
 import type { DryRunner } from "@deploywright/operations";
 import type { Position } from "./declared.js";
-import { alternativesTo, type FieldSchema, guessesIn, schemaAt } from "./values.js";
+import type { Verdict } from "./rejection.js";
+import { alternativesTo, type FieldSchema, type Guess, guessesIn, schemaAt } from "./values.js";
 
 const DEEPEST = 6;
+/** Enough for each field of a small block to take each of the sample texts. */
+const MOST_REJECTIONS = 25;
 
 /** A new value for one field of a spec. Without a value, the field goes. */
 export type SpecChange = {
@@ -24,7 +27,7 @@ export type SpecChange = {
   /** The changes that make room for it, such as turning on the block that it is in. */
   readonly after: readonly SpecChange[];
   /** The values in it that no schema vouches for. */
-  readonly guesses: readonly string[];
+  readonly guesses: readonly Guess[];
 };
 
 export const valueAt = (value: unknown, position: Position): unknown =>
@@ -60,28 +63,47 @@ export async function ifAccepted(client: DryRunner, object: KubeObject): Promise
   }
 }
 
-/** Changes to each field of a stored object's spec, of those that the server takes. */
-export async function specChangesOf(client: DryRunner, owner: KubeObject, catalog: Catalog): Promise<SpecChange[]> {
+/** Changes to each field of a stored object's spec, of those that the server takes, and that `examine` does not reject. */
+export async function specChangesOf(
+  client: DryRunner,
+  owner: KubeObject,
+  catalog: Catalog,
+  examine: (change: SpecChange) => Promise<Verdict> = async () => "taken",
+): Promise<SpecChange[]> {
   const changes: SpecChange[] = [];
   const seen: unknown[] = [owner.spec];
 
   async function walk(base: KubeObject, position: Position, schema: FieldSchema, after: readonly SpecChange[]) {
     const value = valueAt(base, position);
+    const field = position.filter((step) => typeof step === "string").at(-1)!;
     const groups = [...alternativesTo(value, schema)];
     if (value !== undefined && position.length > 1 && typeof position.at(-1) === "string") groups.push([undefined]);
-    for (const group of groups) {
+
+    /** The first that the operator takes, or else the first at which it fails as if by a bug. */
+    async function choose(group: readonly unknown[]) {
+      let suspect: { change: SpecChange; stored: KubeObject } | undefined;
+      let rejections = 0;
       for (const candidate of group) {
         const stored = await ifAccepted(client, withValue(base, position, candidate));
         if (!stored || equal(stored.spec, base.spec)) continue;
-        if (seen.some((spec) => equal(spec, stored.spec))) break;
-        seen.push(stored.spec);
-        const guesses = guessesIn(candidate, value, schema);
+        if (seen.some((spec) => equal(spec, stored.spec))) return undefined;
+        const guesses = guessesIn(field, candidate, value, schema);
         const change = { position, value: valueAt(stored, position), after, guesses };
-        changes.push(change);
-        const wasEmpty = value === undefined || equal(value, []);
-        if (wasEmpty) await walkInto(stored, position, schema, [...after, change]);
-        break;
+        const verdict = await examine(change);
+        if (verdict === "taken") return { change, stored };
+        if (verdict === "suspect") suspect ??= { change, stored };
+        if (++rejections === MOST_REJECTIONS) break;
       }
+      return suspect;
+    }
+
+    for (const group of groups) {
+      const chosen = await choose(group);
+      if (!chosen) continue;
+      seen.push(chosen.stored.spec);
+      changes.push(chosen.change);
+      const wasEmpty = value === undefined || equal(value, []);
+      if (wasEmpty) await walkInto(chosen.stored, position, schema, [...after, chosen.change]);
     }
     await walkInto(base, position, schema, after);
   }

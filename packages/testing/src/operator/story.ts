@@ -1,5 +1,6 @@
 import type { KubeObject } from "@deploywright/model";
 import type { TestClusterClient } from "../calls/test-client.js";
+import type { Guess } from "./values.js";
 
 /** What should stand once all is quiet after a move. */
 export type Expectation =
@@ -9,6 +10,8 @@ export type Expectation =
   | { readonly type: "restored" }
   /** The same, and not by way of new values. */
   | { readonly type: "untouched" }
+  /** What stood before the move, which is a restart after a change that should have woken the operator. */
+  | { readonly type: "noticed" }
   /** Nothing that the operator made. */
   | { readonly type: "gone" };
 
@@ -43,5 +46,5 @@ export type Story = {
    */
   readonly faults: "all" | "new" | "hurried" | "none";
   /** Values in it that no schema vouches for, so that the operator may reject them. */
-  readonly guesses?: readonly string[];
+  readonly guesses?: readonly Guess[];
 };

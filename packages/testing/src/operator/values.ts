@@ -1,5 +1,5 @@
 // Values that a schema may allow. The server has the last word on each.
-import { getOwn, isObject, type JsonObject } from "@deploywright/model";
+import { equal, getOwn, isObject, type JsonObject } from "@deploywright/model";
 
 /** A node of a CRD's `openAPIV3Schema`, as far as it is read here. */
 export type FieldSchema = {
@@ -35,6 +35,7 @@ const TEXTS = [
   "https://example.com",
   "/sample",
   "10.0.0.0/8",
+  "10.0.0.1",
   "SAMPLE",
   "1",
 ];
@@ -69,8 +70,11 @@ export function alternativesTo(value: unknown, schema: FieldSchema): unknown[][]
   if (typeof value === "string") return [[...textsNear(value), ...samplesOf(schema)]];
   if (typeof value === "number") return numbersNear(value, schema);
   if (Array.isArray(value)) {
-    const added = [...samplesOf(schema.items ?? {}), ...variantsOf(value.at(-1))];
-    return [added.map((item) => [...value, item]), ...(value.length > 0 ? [[value.slice(0, -1)]] : [])];
+    const items = [...samplesOf(schema.items ?? {}), ...variantsOf(value.at(-1))];
+    const added = items.filter((item) => !value.some((each) => clashes(item, each))).map((item) => [...value, item]);
+    // Without its first item, all the others move.
+    const shorter = [value.slice(0, -1), value.slice(1)].slice(0, value.length);
+    return [added, ...shorter.map((list) => [list])];
   }
   if (!isObject(value) || !isObject(schema.additionalProperties)) return [];
   return [samplesOf(schema.additionalProperties).map((entry) => ({ ...value, sample: entry }))];
@@ -86,6 +90,10 @@ function numbersNear(value: number, { minimum, maximum = Infinity, multipleOf: s
     within,
   );
 }
+
+/** Whether a list with both would mean the same as without one, or have two of one name. */
+const clashes = (a: unknown, b: unknown): boolean =>
+  equal(a, b) || (isObject(a) && isObject(b) && a.name !== undefined && a.name === b.name);
 
 /** A list's item again, under another name. */
 function variantsOf(item: unknown): unknown[] {
@@ -128,14 +136,21 @@ function inventedFor(schema: FieldSchema): unknown[] {
   return [nth(0), ...singly, ...Array.from({ length: count - 1 }, (_, index) => nth(index + 1))];
 }
 
+/** A value that no schema vouches for, and the name of the field that it is in. */
+export type Guess = { readonly field: string; readonly text: string };
+
 /** The texts in a new value that the schema does not spell out, and its numbers if there was none before. */
-export function guessesIn(value: unknown, before: unknown, schema: FieldSchema): string[] {
+export function guessesIn(field: string, value: unknown, before: unknown, schema: FieldSchema): Guess[] {
   if (schema.enum || value === schema.default || value === before) return [];
-  if (typeof value === "string") return [value];
-  if (typeof value === "number") return before === undefined && !((schema.minimum ?? -1) >= 0) ? [String(value)] : [];
+  if (typeof value === "string") return [{ field, text: value }];
+  if (typeof value === "number")
+    return before === undefined && !((schema.minimum ?? -1) >= 0) ? [{ field, text: String(value) }] : [];
   if (typeof value !== "object" || value === null) return [];
+  const hasMoved = (part: unknown): boolean => Array.isArray(before) && before.some((item) => equal(item, part));
   return Object.entries(value).flatMap(([key, part]) =>
-    guessesIn(part, getOwn(Object(before), key), schemaAt(schema, key)),
+    hasMoved(part)
+      ? []
+      : guessesIn(schema.properties ? key : field, part, getOwn(Object(before), key), schemaAt(schema, key)),
   );
 }
 

@@ -31,6 +31,8 @@ export type Operation = {
   isWrite?: boolean;
   /** The object that is sent, so that a Secret's values stay out of errors. */
   about?: object;
+  /** In place of `parseJson`, for the reply. */
+  parse?: ((text: string) => unknown) | undefined;
 };
 
 /** Makes a request from what discovery says of the target's kind. */
@@ -55,7 +57,7 @@ export class Api {
       const { status, text, warnings } = reply;
       if (status === 404 && verb === "get" && isStatus(parseJson(text))) return { body: undefined, warnings };
       const expected = verb === "list" ? undefined : target;
-      return { body: readReply(reply, { verb, isWrite, about, expected }), warnings };
+      return { body: readReply(reply, { verb, isWrite, about, expected }, operation.parse), warnings };
     } catch (error) {
       throw signal?.aborted && error === signal.reason ? error : this.explain(error, target, isWrite);
     }

@@ -1,11 +1,12 @@
 import { DeploywrightError, getIn, type JsonObject, type KubeObject, type Query } from "@deploywright/model";
-import { describeTarget, type ListOptions, type Page } from "@deploywright/operations";
+import { describeTarget, type ListOptions, type Page, PARSER, type ParserOffer } from "@deploywright/operations";
 import type { Api } from "./api.js";
 import { collectionPath, queryString } from "./paths.js";
 
 /** One page of a list. */
-export async function list(api: Api, query: Query, options: ListOptions = {}): Promise<Page> {
-  const { body } = await api.call({ verb: "list", target: query, signal: options.signal }, (resource) => {
+export async function list(api: Api, query: Query, options: ListOptions & ParserOffer = {}): Promise<Page> {
+  const { signal, [PARSER]: parse } = options;
+  const { body } = await api.call({ verb: "list", target: query, signal, parse }, (resource) => {
     const { labelSelector, fieldSelector } = query;
     const { limit, resourceVersion } = options;
     // A token names its own snapshot, and "0" means any.

@@ -39,8 +39,8 @@ export async function openWatch(
 }
 
 /** One line of a watch. Throws the error of an ERROR event. */
-export function parseEvent(line: string): WatchEvent {
-  const event = parseJson(line);
+export function parseEvent(line: string, parse = parseJson): WatchEvent {
+  const event = parse(line);
   if (isObject(event) && isObject(event.object)) {
     if (EVENT_TYPES.has(event.type) && isObject(event.object.metadata)) return event as WatchEvent;
     if (event.type === "ERROR") throw asExpired(errorOfStatus(event.object, 500, { verb: "watch" }));

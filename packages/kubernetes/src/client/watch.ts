@@ -1,5 +1,13 @@
 import type { Query } from "@deploywright/model";
-import { assertTarget, describeTarget, listAll, type WatchEvent, type WatchOptions } from "@deploywright/operations";
+import {
+  assertTarget,
+  describeTarget,
+  listAll,
+  PARSER,
+  type ParserOffer,
+  type WatchEvent,
+  type WatchOptions,
+} from "@deploywright/operations";
 import { readLines, Redial } from "@deploywright/transport";
 import type { Api } from "./api.js";
 import { list } from "./list.js";
@@ -13,7 +21,7 @@ import { openWatch, parseEvent } from "./watch-request.js";
 export async function* watch(
   api: Api,
   query: Query,
-  options: WatchOptions,
+  options: WatchOptions & ParserOffer,
   stallMs: number,
 ): AsyncGenerator<WatchEvent> {
   assertTarget(query);
@@ -38,7 +46,7 @@ export async function* watch(
         redial.accepted();
         for await (const lines of readLines(call, response, probe)) {
           for (const line of lines) {
-            const event = parseEvent(line);
+            const event = parseEvent(line, options[PARSER]);
             redial.worked();
             resumeFrom = probe.heard(event);
             call.throwIfInterrupted();

@@ -18,3 +18,8 @@ export interface ControllerHooks {
 export function hooksOf(client: object): ControllerHooks {
   return client;
 }
+
+/** The key by which a cache, in the options of a list or watch, offers a client its own `parseJson` for the replies. */
+export const PARSER: unique symbol = /* @__PURE__ */ Symbol("parser");
+
+export type ParserOffer = { readonly [PARSER]?: ((text: string) => unknown) | undefined };

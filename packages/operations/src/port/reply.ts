@@ -32,9 +32,9 @@ export function unknownOutcome(why: string, cause?: unknown): DeploywrightError 
 }
 
 /** The object in a successful reply. Throws the server's refusal otherwise. */
-export function readReply(reply: HttpReply, asked: Asked): JsonObject {
+export function readReply(reply: HttpReply, asked: Asked, parse = parseJson): JsonObject {
   const { status } = reply;
-  const body = parseJson(reply.text);
+  const body = parse(reply.text);
   if (status >= 400) throw refusal(reply, body, asked);
   if (status < 300 && isObject(body) && confirms(body, asked)) return body;
   const what = status < 300 ? "a body that is not the API server's reply" : "a redirect, which is not followed";

@@ -22,6 +22,9 @@ export class FieldsInterner {
   /** The trees of the last object, by position. The next one's are usually the same, and then need no hashing. */
   private readonly recent: Node[] = [];
 
+  /** The trees that {@link treeLike} has given out. */
+  private readonly given = new WeakSet<object>();
+
   /** How many branches it remembers. */
   get size(): number {
     return this.table.size;
@@ -31,12 +34,20 @@ export class FieldsInterner {
   compact(object: KubeObject): KubeObject {
     const entries = object.metadata.managedFields;
     if (!Array.isArray(entries)) return object;
+    if (entries.every((entry) => this.given.has(entry?.fieldsV1 as object))) return object;
     const managedFields = entries.map((entry, position) => {
       const node = this.share(entry?.fieldsV1, this.recent[position] ?? LEAF, 0);
       this.recent[position] = node ?? LEAF;
       return node === undefined ? entry : { ...entry, fieldsV1: node.branch };
     });
     return { ...object, metadata: { ...object.metadata, managedFields } };
+  }
+
+  /** The shared tree that equals a value. Undefined if that is no tree of fields. */
+  treeLike(value: unknown): JsonObject | undefined {
+    const tree = this.share(value, LEAF, 0)?.branch;
+    if (tree) this.given.add(tree);
+    return tree;
   }
 
   /** The node that equals a branch. Undefined if it is no tree of fields, or too deep to walk. */

@@ -4,6 +4,8 @@ import {
   linkSignals,
   listAll,
   type Lister,
+  PARSER,
+  type ParserOffer,
   sleep,
   understandError,
   untilAborted,
@@ -11,6 +13,7 @@ import {
   type WatchEvent,
 } from "@deploywright/operations";
 import { ObjectCache } from "../cache/object-cache.js";
+import { ReplyParser } from "../cache/reply-parser.js";
 import { isOlder } from "../cache/resource-version.js";
 import type { CacheChange } from "../cache/store.js";
 import { messageOf } from "../monitoring/log.js";
@@ -44,6 +47,7 @@ export class Reflector {
   readonly query: Query;
   readonly cache: ObjectCache;
   readonly listeners = new Set<ReflectorListener>();
+  private readonly offer: ParserOffer;
   private state: ReflectorState;
   private closeWatch: (() => void) | undefined;
 
@@ -54,6 +58,7 @@ export class Reflector {
     this.query = spec.query;
     this.state = initialState(host.clock.now());
     this.cache = new ObjectCache(spec.query, (change) => this.announce(change));
+    this.offer = { [PARSER]: new ReplyParser(this.cache.interner).parse };
   }
 
   /** Whether the first list is in the cache, or the kind is known to be missing. */
@@ -112,8 +117,9 @@ export class Reflector {
 
   private async list(signal: AbortSignal): Promise<void> {
     const replace = this.cache.beginList();
+    const lister: Lister = { list: (query, options) => this.host.client.list(query, { ...options, ...this.offer }) };
     // Compacting page by page keeps the peak near the cache's final size.
-    const page = await listAll(this.host.client, this.query, { signal, transform: (item) => this.compact(item) });
+    const page = await listAll(lister, this.query, { signal, transform: (item) => this.compact(item) });
     const { lostWrite } = replace(page.items, page.resourceVersion);
     this.take({ type: "listed" });
     if (lostWrite) for (const listener of this.listeners) listener.onWriteLost?.();
@@ -124,6 +130,7 @@ export class Reflector {
     const { signal } = open;
     const follow = async (): Promise<void> => {
       const events = this.host.client.watch(this.query, {
+        ...this.offer,
         resourceVersion: this.cache.resourceVersion,
         signal,
         onHealth: (health) => {

@@ -119,6 +119,8 @@ test("status shows each member, and delete removes them", async () => {
       /ConfigMap default\/a +ready.*\nDeployment default\/web +progressing.*\n1 of 2 ready/,
     ),
   });
+  expect((await run("status shop")).stderr).toMatch(/does not exist.* For a set, pass --set shop\./);
+  expect((await run("status deploy/shop")).stderr).not.toMatch(/--set/);
   expect(await run("status --set shop --wait --timeout 30")).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/ImagePullBackOff/),

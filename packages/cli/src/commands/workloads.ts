@@ -1,4 +1,4 @@
-import { describeRef, refOf } from "@deploywright/model";
+import { describeRef, hasReason, refOf } from "@deploywright/model";
 import { undoRollout } from "@deploywright/openshift";
 import { describeDeployment, rolloutHistory, waitForRollout, type WorkloadTarget } from "@deploywright/operations";
 import type { Flags } from "../flags/flags.js";
@@ -23,7 +23,10 @@ function targetOf(command: string, operands: readonly string[]): { kind: string;
 export function workloadStatus(host: Host, flags: Flags, operands: readonly string[]): Promise<number> {
   const target = targetOf("status", operands);
   return withSession(host, flags, {}, async (session) => {
-    const status = await follow(session, { ...target, namespace: session.namespace });
+    const status = await follow(session, { ...target, namespace: session.namespace }).catch((error: unknown) => {
+      const mayMeanSet = hasReason(error, "NotFound") && operands[0] === target.name && flags.set === undefined;
+      throw mayMeanSet ? new Error(`${error.message} For a set, pass --set ${target.name}.`) : error;
+    });
     if (session.wantsJson) session.terminal.json(status);
     return EXIT.ok;
   });

@@ -62,7 +62,11 @@ export const FLAGS: { readonly [Name in FlagName]-?: Flag<NonNullable<Flags[Name
   recreate: { syntax: "--recreate", help: "replace an object whose immutable field changes" },
   triggers: { syntax: "--triggers", help: "roll pods when a Secret or ConfigMap that they use changes" },
   wait: { syntax: "--wait", help: "wait until the objects are ready, or gone" },
-  timeout: { syntax: "--timeout <TIME>", help: "when to stop waiting, such as 90s; default: 5m", read: milliseconds },
+  timeout: {
+    syntax: "--timeout <TIME>",
+    help: "when to stop waiting, such as 90s; 0 looks once; default: 5m",
+    read: milliseconds,
+  },
   toRevision: { syntax: "--to-revision <N>", help: "default: the previous one", read: wholeNumber },
 };
 

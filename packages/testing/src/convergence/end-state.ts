@@ -1,5 +1,6 @@
-import { isPlannerKey } from "@deploywright/core";
+import { diff, isPlannerKey } from "@deploywright/core";
 import {
+  ANY,
   type Catalog,
   clone,
   controllerOf,
@@ -9,6 +10,7 @@ import {
   getIn,
   getOwn,
   isObject,
+  isSecret,
   type JsonObject,
   keyText,
   type KubeObject,
@@ -153,7 +155,7 @@ export type Mismatch = {
   /** The object, and the field if it is about one. */
   readonly subject: string;
   readonly line: string;
-  /** The expected value and the actual one, if both states have the field. */
+  /** The expected value and the actual one, if both states have the field. A Secret's are in the clear, so never show them. */
   readonly values?: readonly [unknown, unknown] | undefined;
 };
 
@@ -169,13 +171,26 @@ export function compareEndStates(expected: EndState, actual: EndState, catalog: 
       const twin = found.findIndex((other) => equal(object, other));
       return twin < 0 || !found.splice(twin, 1);
     });
-    return unmatched
-      .flatMap((object, index) => differences(object, found[index]!, catalog))
-      .map(({ path, before, after }) => ({
-        subject: `${name}: ${path}`,
-        line: `${name}: ${path} ${equal(before, after) ? "differs" : `is ${describeValue(after)}, not ${describeValue(before)}`}`,
-        values: before === undefined || after === undefined ? undefined : ([before, after] as const),
-      }));
+    return unmatched.flatMap((object, index) => mismatchesOf(name, object, found[index]!, catalog));
+  });
+}
+
+function mismatchesOf(name: string, expected: KubeObject, actual: KubeObject, catalog: Catalog): Mismatch[] {
+  const secrets = isSecret(actual) ? diff(expected, actual, ANY, () => undefined, true) : undefined;
+  return differences(expected, actual, catalog).map(({ path, before, after }, index) => {
+    const secret = secrets?.[index];
+    const plain = (value: unknown): unknown =>
+      secret?.path[0] === "data" && typeof value === "string" ? Buffer.from(value, "base64").toString() : value;
+    return {
+      subject: `${name}: ${path}`,
+      line: `${name}: ${path} ${equal(before, after) ? "differs" : `is ${describeValue(after)}, not ${describeValue(before)}`}`,
+      values:
+        before === undefined || after === undefined
+          ? undefined
+          : secret
+            ? [plain(secret.before), plain(secret.after)]
+            : [before, after],
+    };
   });
 }
 

@@ -10,6 +10,8 @@ import { z } from "zod";
 const MAPS = { apiVersion: "v1", kind: "ConfigMap" };
 const CLAIMS = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 const SETS = { apiVersion: "apps/v1", kind: "StatefulSet" };
+const SECRETS = { apiVersion: "v1", kind: "Secret" };
+const SERVICES = { apiVersion: "v1", kind: "Service" };
 const NAMESPACES = { apiVersion: "v1", kind: "Namespace" };
 const inDefault = (kind: typeof MAPS, name: string) => ({ ...kind, namespace: "default", name });
 
@@ -75,6 +77,32 @@ test("nor is a Namespace, which is never pruned", async () => {
     return reconcileAll(client, children, { owner, prune: true, pruneKinds: [NAMESPACES] });
   };
   expect(await report({ size }, logic, { scope: "Cluster", controller: { owns: [NAMESPACES] } })).toMatch(PASSES);
+});
+
+test("nor is a field that is no longer declared, and keeps its value", async () => {
+  const logic: Logic = (owner, { client }) => {
+    const spec = { ports: [{ port: 80 }], ...(owner.spec.size === 1 && { sessionAffinity: "None" }) };
+    return reconcile(client, { ...SERVICES, metadata: { name: "web" }, spec }, { owner });
+  };
+  expect(await report({ size }, logic, { controller: { owns: [SERVICES] } })).toMatch(PASSES);
+});
+
+test("an outside system's ids count as what they stand for, also in a Secret, and its other answers do not", async () => {
+  const hosts = new Map<string, string>();
+  const cloud = {
+    create: (uid: string) => hosts.get(uid) ?? hosts.set(uid, `host-${hosts.size}`).get(uid)!,
+    addressOf: (host: string) => `${host}.example.com`,
+    state: () => (hosts.has("asked") ? "running" : hosts.set("asked", "") && "pending"),
+  };
+  const more = { beforeRun: () => hosts.clear(), controller: { owns: [SECRETS], skipStatusChanges: true } };
+  const copies: Logic = (owner, { client }, outside) => {
+    const address = outside(cloud).addressOf(outside(cloud).create(owner.metadata.uid));
+    return reconcile(client, { ...buildSecret("access"), data: { address: btoa(address) } }, { owner });
+  };
+  expect(await report({}, copies, more)).toMatch(PASSES);
+  const neverAsksAgain: Logic = (site, { client }, outside) =>
+    setStatus(client, site, { text: outside(cloud).state() });
+  expect(await report({}, neverAsksAgain, more)).toMatch(/After a restart:[^]*status.text is "running", not "pending"/);
 });
 
 test("a text is sought that the child takes", async () => {
@@ -149,11 +177,10 @@ test.each<[string, z.ZodRawShape, Logic, object, RegExp]>([
     "a failed read that is taken for no password",
     {},
     async (owner, { client }) => {
-      const secret = { apiVersion: "v1", kind: "Secret" };
-      const old = await client.get(inDefault(secret, "key"), { fresh: true }).catch(() => undefined);
+      const old = await client.get(inDefault(SECRETS, "key"), { fresh: true }).catch(() => undefined);
       await reconcile(client, { ...buildSecret("key"), data: old?.data ?? { key: btoa(randomUUID()) } }, { owner });
     },
-    { faults: ["serverError"], controller: { owns: [{ apiVersion: "v1", kind: "Secret" }] } },
+    { faults: ["serverError"], controller: { owns: [SECRETS] } },
     /Secret default\/key has other data than before/,
   ],
   [

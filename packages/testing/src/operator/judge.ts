@@ -9,6 +9,7 @@ import {
 import type { Problem } from "../convergence/run.js";
 import { isNeverPruned, Lifetimes } from "./lifetimes.js";
 import type { OperatorRun } from "./operator-run.js";
+import { withoutIds } from "./outside.js";
 import { verdictOn } from "./rejection.js";
 import { comparable, exact, madeByOperator, madeByUser, type Snapshot } from "./snapshot.js";
 import type { Expectation, Story } from "./story.js";
@@ -106,7 +107,8 @@ export class Judge {
 
   /** `byIds`: the two have different pasts, so an outside system may have given them different ids for the same thing. */
   private compare(expected: Snapshot, actual: Snapshot, { byIds }: { byIds: boolean }): Mismatch[] {
-    const mismatches = compareEndStates(this.stateOf(expected), this.stateOf(actual), this.catalog);
+    const found = compareEndStates(this.stateOf(expected), this.stateOf(actual), this.catalog);
+    const mismatches = this.exceptRecords(found, expected, actual);
     if (!byIds) return mismatches;
     return mismatches.filter(({ subject, values }) => {
       if (!values) return true;
@@ -114,6 +116,19 @@ export class Judge {
       const isCurrent = /generation[^.:]*$/i.test(subject) && isGeneration(a, expected) && isGeneration(b, actual);
       return !isCurrent && !isSameButForIds(a, expected, b, actual);
     });
+  }
+
+  /** The planner writes nothing for its record's sake. So a field may be declared on one side only, and be the same. */
+  private exceptRecords(mismatches: Mismatch[], expected: Snapshot, actual: Snapshot): Mismatch[] {
+    if (mismatches.every(({ values }) => values)) return mismatches;
+    const wholeOf = (snapshot: Snapshot) => comparable(snapshot, this.catalog, this.ignored, { isWhole: true });
+    // A list's items have other places in the declared part.
+    const placeOf = ({ subject }: Mismatch): string => subject.replace(/\[\d.*/, "");
+    const places = compareEndStates(wholeOf(expected), wholeOf(actual), this.catalog).map(placeOf);
+    return mismatches.filter(
+      (each) =>
+        each.values || places.some((place) => place.startsWith(placeOf(each)) || placeOf(each).startsWith(place)),
+    );
   }
 
   /** A value that differs between two runs without faults is random, and proves nothing. */
@@ -164,11 +179,7 @@ const isGeneration = (value: unknown, snapshot: Snapshot): boolean =>
   madeByUser(snapshot).some(({ metadata }) => value === metadata.generation || value === String(metadata.generation));
 
 function isSameButForIds(a: unknown, ofA: Snapshot, b: unknown, ofB: Snapshot): boolean {
-  const masked = (text: string, { ids }: Snapshot): string =>
-    [...ids]
-      .sort(([x], [y]) => y.length - x.length)
-      .reduce((result, [id, standIn]) => result.split(id).join(standIn), text);
-  return typeof a === "string" && typeof b === "string" && a !== b && masked(a, ofA) === masked(b, ofB);
+  return typeof a === "string" && typeof b === "string" && a !== b && withoutIds(a, ofA.ids) === withoutIds(b, ofB.ids);
 }
 
 /** A problem with the moves that led to it. */

@@ -42,7 +42,7 @@ const DEEPEST_ID = 2;
 
 /** Carries out one run's calls to outside systems, faults included. */
 export class OutsideCalls {
-  /** Each text that a call has returned, with that call. Like a uid, it may be an id that counts up. */
+  /** Each text with a digit that a call has returned, with that call. Like a uid, it may be an id that counts up. */
   readonly ids = new Map<string, string>();
 
   /** They are not in the log, as they may be secret. */
@@ -61,7 +61,7 @@ export class OutsideCalls {
         if (fault)
           throw new Error(`${method || "The call"}: ${fault === "lostReply" ? "no reply" : "failed"} (injected)`);
         const result = outcome();
-        this.noteIds(result, `<result of ${method}${this.argumentsOf.get(call)}>`);
+        this.noteIds(result, `<result of ${method}${withoutIds(this.argumentsOf.get(call)!, this.ids)}>`);
         return result;
       } catch (error) {
         call.error = "an error";
@@ -91,7 +91,13 @@ export class OutsideCalls {
   }
 
   private noteIds(value: unknown, standIn: string, depth = 0): void {
-    if (typeof value === "string" && value.length >= SHORTEST_ID && !this.ids.has(value) && !this.wasGiven(value))
+    if (
+      typeof value === "string" &&
+      value.length >= SHORTEST_ID &&
+      /\d/.test(value) &&
+      !this.ids.has(value) &&
+      !this.wasGiven(value)
+    )
       this.ids.set(value, standIn);
     if (isObject(value) && depth < DEEPEST_ID)
       for (const [key, part] of Object.entries(value)) this.noteIds(part, `${standIn}.${key}`, depth + 1);
@@ -102,6 +108,13 @@ export class OutsideCalls {
     const quoted = JSON.stringify(text);
     return [...this.argumentsOf.values()].some((args) => args.includes(quoted));
   }
+}
+
+/** A text with a stand-in for each id. */
+export function withoutIds(text: string, ids: ReadonlyMap<string, string>): string {
+  const known = [...ids.keys()].filter((id) => text.includes(id)).sort((a, b) => b.length - a.length);
+  if (known.length === 0) return text;
+  return text.replace(new RegExp(known.map((id) => id.replace(/[^\w]/g, "\\$&")).join("|"), "g"), (id) => ids.get(id)!);
 }
 
 function rethrow(error: unknown): never {

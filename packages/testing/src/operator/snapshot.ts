@@ -43,12 +43,17 @@ export function ignoredBy({ object, options }: DeclaredChild): Ignored[] {
 
 /**
  * What two runs must agree on: the user's objects and the operator's. The rest is the simulation's, and tells of the
- * way there, as do a scaled-down StatefulSet's claims.
+ * way there, as do a scaled-down StatefulSet's claims. `isWhole` keeps the children's undeclared fields.
  */
-export function comparable(snapshot: Snapshot, catalog: Catalog, ignored: readonly Ignored[]): EndState {
+export function comparable(
+  snapshot: Snapshot,
+  catalog: Catalog,
+  ignored: readonly Ignored[],
+  { isWhole = false } = {},
+): EndState {
   const made = new Set(madeByOperator(snapshot));
   const objects = snapshot.objects.map((object) => {
-    const own = made.has(object) ? declaredPartOf(object, catalog) : object;
+    const own = !isWhole && made.has(object) ? declaredPartOf(object, catalog) : object;
     return hasOwnStatus(object, catalog) ? own : { ...own, status: undefined };
   });
   return endStateOf(objects, snapshot.store.uids, [...ignored, ...leftOut(snapshot)]);

@@ -30,11 +30,14 @@ async function write(file, esm, amend = (code) => code) {
 
 /** Few programs need a given library, so each is loaded on first use. */
 const loadLate = (code) =>
-  code.replace(/= (require\("(?:\.\/vendor\/[^"]+|immer|@noble\/hashes\/\w+)"\));/g, '= require("./lazy.js")(() => $1);');
+  code.replace(
+    /= (require\("(?:\.\/vendor\/[^"]+|immer|@noble\/hashes\/\w+)"\));/g,
+    '= require("./lazy.js")(() => $1);',
+  );
 
 /**
  * esbuild would reach another chunk's function through two getters at every call, which V8 cannot inline. Reading
- * them once is safe, as chunks have no cycles and no module exports a variable that changes.
+ * them once is safe, as chunks have no cycles and lint lets no module export a variable that changes.
  */
 const bindChunksOnce = (esm) =>
   esm.replace(

@@ -5,6 +5,7 @@ import {
   isObject,
   type KubeObject,
   type OwnerReference,
+  parseJson,
   type Ref,
   refOf,
 } from "@deploywright/model";
@@ -60,20 +61,13 @@ export function readInventory(stored: KubeObject | undefined): Location[] {
     const message = `${subject}: this inventory has format ${version}, and this release reads ${FORMAT_VERSION}. Upgrade deploywright.`;
     throw new DeploywrightError("Unsupported", message, { field: "data.version" });
   }
-  const locations = parseJson(getIn(stored, ["data", "kinds"]));
+  const kinds = getIn(stored, ["data", "kinds"]);
+  const locations = typeof kinds === "string" ? parseJson(kinds) : undefined;
   if (version === FORMAT_VERSION && Array.isArray(locations) && locations.every(isLocation)) return locations;
   const message = `${subject}: this inventory is damaged. Repair it, or delete it and remove by hand any objects of kinds that have left the set.`;
   throw new DeploywrightError("Corrupt", message, {
     field: version === FORMAT_VERSION ? "data.kinds" : "data.version",
   });
-}
-
-function parseJson(text: unknown): unknown {
-  try {
-    return typeof text === "string" ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 export function isLocation(value: unknown): value is Location {

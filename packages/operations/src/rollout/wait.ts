@@ -1,4 +1,4 @@
-import { ROLLING_KINDS, type RolloutStatus, rolloutStatus, timedOutReplicaSet } from "@deploywright/core";
+import { ROLLING_KINDS, rolloutStatus, timedOutReplicaSet } from "@deploywright/core";
 import {
   deploymentRevision,
   DeploywrightError,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { listAll } from "@deploywright/operations";
-import { reconcile, refOf } from "deploywright";
+import { reconcile, reconcileAll, refOf } from "deploywright";
 import { run } from "../../support/cluster.js";
 import { EDITS, expectServerAnswer } from "../../support/edits.js";
 import { eventually } from "../../support/eventually.js";
@@ -25,6 +25,18 @@ test("keys follow the documented layout, and stay inside their prefix and namesp
   ]) {
     expect(await client.get({ ...CONFIG_MAPS, ...ref }).catch(() => undefined)).toBeUndefined();
   }
+});
+
+test("an owner's objects are listed and pruned apart from another's", async () => {
+  const client = connect({ endpoints });
+  const ours = await client.create(configMap("ours"));
+  const theirs = await client.create(configMap("theirs"));
+  await reconcileAll(client, [configMap("a"), configMap("b")], { owner: ours });
+  await reconcileAll(client, [configMap("c")], { owner: theirs });
+  const { items } = await client.list(CONFIG_MAPS, { controlledBy: ours.metadata.uid });
+  expect(items.map(({ metadata }) => metadata.name)).toEqual(["a", "b"]);
+  const { pruned } = await reconcileAll(client, [configMap("a")], { owner: ours, prune: true });
+  expect(pruned.map(({ ref }) => ref.name)).toEqual(["b"]);
 });
 
 test.each(EDITS)("it answers as the API server did: $name", (edit) => expectServerAnswer(connect({ endpoints }), edit));

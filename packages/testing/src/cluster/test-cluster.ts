@@ -242,7 +242,9 @@ export function createTestCluster(options: TestClusterOptions = {}): SimulatedCl
       if (typeof controller === "function") return driver.start(new PassRunner(() => controller(client), engine));
       if (isOperator(controller)) {
         const stops = controller.controllers({ client }).map((each) => driver.start(each));
-        return async () => void (await Promise.all(stops.map((stop) => stop())));
+        return async () => {
+          await Promise.all(stops.map((stop) => stop()));
+        };
       }
       if (typeof controller?.run === "function") return driver.start(controller);
       throw new DeploywrightError(

@@ -128,7 +128,9 @@ const claimed = (cleanUp: (site: any, client: any) => Promise<unknown>, scaleDow
   };
   return (owner, { client }, outside) =>
     withFinalizer(client, owner, "example.com/claims", {
-      cleanUp: async () => void (await cleanUp(owner, client)),
+      cleanUp: async () => {
+        await cleanUp(owner, client);
+      },
       async apply() {
         const set = { ...SETS, metadata: { name: "home" }, spec: { ...spec, replicas: owner.spec.size } };
         const before = await client.get(inDefault(SETS, "home"));
@@ -236,7 +238,9 @@ test.each<[string, z.ZodRawShape, Logic, object, RegExp]>([
   [
     "a slip behind an invented text",
     { tls: z.object({ name: z.string() }).optional() },
-    async ({ spec }) => void spec.tls?.issuer.name,
+    async ({ spec }) => {
+      String(spec.tls?.issuer.name);
+    },
     {},
     /setting spec.tls[^]*Cannot read properties of undefined.*\n  at .*findings.test.ts:\d+/,
   ],

@@ -22,7 +22,7 @@ export function verdictOn(guesses: readonly Guess[], without: OperatorRun, run: 
   if (hasReason(cause, "Forbidden")) return "taken";
   if (isSlip(cause)) return "suspect";
   if (!(cause instanceof DeploywrightError) || cause.causes === undefined) return "rejected";
-  const fields = cause.causes.map(({ field = "" }) => /(\w+)(?:\[[^\]]*\])*$/.exec(field)?.[1] ?? "");
+  const fields = cause.causes.map(({ field }) => /(\w+)(?:\[[^\]]*\])*$/.exec(field)?.[1] ?? "");
   const isBlamed = ({ field, text }: Guess): boolean =>
     (text.length >= SHORTEST_QUOTE && describeError(cause).includes(text)) ||
     fields.some((each) => isAlike(each, field));

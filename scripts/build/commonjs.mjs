@@ -45,6 +45,10 @@ const bindChunksOnce = (esm) =>
     (_, names, chunk) => `const ${names.replaceAll(" as ", ": ")} = require(${chunk});`,
   );
 
+// Under jest each read of a global is a slow call out of its sandbox, which doubled the time of a test on the test
+// cluster. Those that tests replace, such as Date and the timers, are not among these.
+const LOCAL_GLOBALS = `const { Array, Boolean, Infinity, JSON, Map, Math, Number, Object, Set, String, Symbol, WeakMap } = globalThis;\n`;
+
 // esbuild exports getters, which a test could not spy on.
 const PLAIN_EXPORTS = `module.exports = Object.defineProperty({ ...module.exports }, "__esModule", { value: true });\n`;
 const withPlainExports = (code) => code.replace("// Annotate the CommonJS export", `${PLAIN_EXPORTS}$&`);
@@ -67,7 +71,7 @@ export async function writeCommonJs({ exports, bin = {} }) {
     const isEntry = entries.some((file) => basename(file) === basename(path));
     const [shebang] = /^(#!.*\n)?/.exec(text);
     const esm = bindChunksOnce(text.slice(shebang.length));
-    await write(path, esm, (code) => loadLate(isEntry ? withPlainExports(code) : code));
+    await write(path, esm, (code) => LOCAL_GLOBALS + loadLate(isEntry ? withPlainExports(code) : code));
     if (!shebang) continue;
     writeFileSync(path, shebang + readFileSync(path, "utf8"));
     chmodSync(path, 0o755);

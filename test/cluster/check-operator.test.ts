@@ -61,7 +61,7 @@ test(
   async () => {
     const strategy = { type: "Recreate", recreateParams: { pre: execHook("Abort") } };
     const objects = [manifest({ strategy, triggers: [imageTrigger()] }), stream("web", { latest: "web:2" })];
-    await expect(sampled({ operator, objects }, ["crashBefore"])).toConverge();
+    await expect({ operator, objects }).toConverge();
   },
   SLOW_MS,
 );
@@ -70,7 +70,7 @@ test(
   "after a crash, they report a rollout that is stuck in its hook as they would have",
   async () => {
     const objects = [manifest({ replicas: 1, strategy: { rollingParams: { pre: execHook("Abort") } } })];
-    await expect(sampled({ operator, objects, pods: () => "stall" }, ["crashBefore"])).toConverge();
+    await expect({ operator, objects, pods: () => "stall" }).toConverge();
   },
   SLOW_MS,
 );

@@ -4,7 +4,7 @@ import { createMemoryClient } from "deploywright/memory";
 import { createController } from "deploywright/runtime";
 import { cpuTimer, median, untilIdle } from "./runtime/measure.js";
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 const APPS = { apiVersion: "example.com/v1", kind: "App" };
 const CONFIG_MAPS = { apiVersion: "v1", kind: "ConfigMap" };
 const namespace = "default";

@@ -13,10 +13,12 @@ import {
 import { startControlPlane } from "deploywright/testing";
 import { z } from "zod";
 import { inFlight } from "./runtime/fleet.js";
-import { cpuTimer, forkSelf, nextMessage } from "./runtime/measure.js";
+import { cpuTimer, forkSelf, median, nextMessage } from "./runtime/measure.js";
 
 const COUNT = Number(process.env.COUNT ?? 5000);
 const CONCURRENCY = 8;
+/** A restart is short, so one alone says little. */
+const RESTARTS = 7;
 
 const Site = defineKind({
   group: "example.com",
@@ -112,9 +114,15 @@ async function main(): Promise<void> {
       const sites = Array.from({ length: COUNT }, (_, index) => Site.build({ namespace, name: `site-${index}` }, {}));
       await inFlight(sites, (site) => plane.client.create(site));
     }
-    for (const work of ["First convergence", "A restart with nothing to do"]) {
-      const hand = await cpuOf("hand");
-      const definition = await cpuOf("definition");
+    for (const [work, count] of [
+      ["First convergence", 1],
+      ["A restart with nothing to do", RESTARTS],
+    ] as const) {
+      const rounds = [];
+      for (let round = 0; round < count; round++)
+        rounds.push({ hand: await cpuOf("hand"), definition: await cpuOf("definition") });
+      const hand = median(rounds.map((round) => round.hand));
+      const definition = median(rounds.map((round) => round.definition));
       console.log(
         `${work}, ${COUNT} resources: ${definition.toFixed(0)} ms of CPU by definition, ${hand.toFixed(0)} by hand, ${(definition / hand).toFixed(2)}x`,
       );

@@ -4,7 +4,7 @@ import { createMemoryClient } from "deploywright/memory";
 import { median } from "./runtime/measure.js";
 
 const QUERY = { apiVersion: "v1", kind: "ConfigMap" };
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 /** CPU milliseconds for each phase. */
 async function measure(count: number): Promise<Record<string, number>> {

@@ -4,8 +4,9 @@ import { expect, test } from "@jest/globals";
 import { reconcile, reconcileAll, refOf } from "deploywright";
 import { defineKind } from "deploywright/operator";
 import { addFinalizer, createController, setStatus, withFinalizer } from "deploywright/runtime";
-import { buildConfigMap, buildSecret, checkOperator, formatConvergence } from "deploywright/testing";
+import { buildConfigMap, buildSecret, buildStatefulSet, checkOperator, formatConvergence } from "deploywright/testing";
 import { z } from "zod";
+import { withoutIds } from "./outside.js";
 
 const MAPS = { apiVersion: "v1", kind: "ConfigMap" };
 const CLAIMS = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
@@ -103,6 +104,32 @@ test("an outside system's ids count as what they stand for, also in a Secret, an
   const neverAsksAgain: Logic = (site, { client }, outside) =>
     setStatus(client, site, { text: outside(cloud).state() });
   expect(await report({}, neverAsksAgain, more)).toMatch(/After a restart:[^]*status.text is "running", not "pending"/);
+});
+
+test("a short id is not seen inside a uid or a longer number", () => {
+  const ids = new Map([
+    ["b-2", "<bucket>"],
+    ["543", "<volume>"],
+  ]);
+  const uid = "9050bb6b-2991-470b-8283-a13a96fe543c";
+  expect(withoutIds(`${uid} b-2 disk543:5432`, ids)).toBe(`${uid} <bucket> disk<volume>:5432`);
+});
+
+test("a password is made anew neither for a new generation nor for a missing workload", async () => {
+  const check = (isNew: (site: any, set: unknown) => boolean) => {
+    const logic: Logic = async (owner, { client }) => {
+      const ignore = isNew(owner, await client.get(inDefault(SETS, "home"))) ? [] : ["data.key"];
+      await reconcile(client, buildSecret("key", { key: randomUUID() }), { owner, ignore });
+      await reconcile(client, buildStatefulSet("home"), { owner });
+      await setStatus(client, owner, { appliedGeneration: owner.metadata.generation });
+    };
+    return report({ size }, logic, { controller: { owns: [SECRETS, SETS] } });
+  };
+  expect(await check(() => false)).toMatch(PASSES);
+  expect(await check((_, set) => !set)).toMatch(/deleting StatefulSet default\/home:[^]*default\/key has other data/);
+  expect(await check(({ metadata, status }) => metadata.generation !== status?.appliedGeneration)).toMatch(
+    /the watches miss:[^]*default\/key has other data/,
+  );
 });
 
 test("a text is sought that the child takes", async () => {

@@ -47,10 +47,13 @@ export class Judge {
 
   /** The first thing that is wrong with a run without faults. */
   async ofStory(run: OperatorRun): Promise<Problem | undefined> {
-    for (const [index, { expects }] of run.story.moves.entries()) {
+    for (const [index, { expects, keepsSecrets }] of run.story.moves.entries()) {
       // The controller's own error says more than the state that it has left.
       if (run.stage === index + 1 && run.problem?.kind === "neverRests") break;
-      const problem = expects && run.snapshots[index + 1] && (await this.ofMove(run, index + 1, expects));
+      if (!expects || !run.snapshots[index + 1]) continue;
+      const problem =
+        (await this.ofMove(run, index + 1, expects)) ??
+        (keepsSecrets ? new Lifetimes(run, index + 1, this.ignored).rotated() : undefined);
       if (problem) return after(run.story, index + 1, problem);
     }
     return run.problem && after(run.story, run.stage, run.problem);

@@ -79,6 +79,12 @@ export class Lifetimes {
     return problemOf("The operator has deleted what is still wanted", lost, "was deleted");
   }
 
+  /** After a move that gives no cause to change a Secret. */
+  rotated(): Problem | undefined {
+    const headline = "That is no cause for a new secret. Keep the stored one, or list its data in ignore";
+    return problemOf(headline, this.rewritten(), "has other data than before");
+  }
+
   /** Beside the same move without faults. A StatefulSet's claims and a random password show in no other way. */
   besides(reference: OperatorRun): Problem | undefined {
     const usual = new Lifetimes(reference, this.stage, this.ignored);

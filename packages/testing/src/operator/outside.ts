@@ -39,6 +39,7 @@ type Host = {
 
 const SHORTEST_ID = 3;
 const DEEPEST_ID = 2;
+const UID_OR_NUMBER = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d+/g;
 
 /** Carries out one run's calls to outside systems, faults included. */
 export class OutsideCalls {
@@ -110,11 +111,13 @@ export class OutsideCalls {
   }
 }
 
-/** A text with a stand-in for each id. */
+/** A text with a stand-in for each id. A short id may also occur by chance, inside a uid or a longer number. */
 export function withoutIds(text: string, ids: ReadonlyMap<string, string>): string {
-  const known = [...ids.keys()].filter((id) => text.includes(id)).sort((a, b) => b.length - a.length);
+  const known = [...ids.keys()].filter((id) => text.includes(id));
   if (known.length === 0) return text;
-  return text.replace(new RegExp(known.map((id) => id.replace(/[^\w]/g, "\\$&")).join("|"), "g"), (id) => ids.get(id)!);
+  const words = [...known, ...(text.match(UID_OR_NUMBER) ?? [])].sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(words.map((word) => word.replace(/[^\w]/g, "\\$&")).join("|"), "g");
+  return text.replace(pattern, (word) => ids.get(word) ?? word);
 }
 
 function rethrow(error: unknown): never {

@@ -71,7 +71,7 @@ function storiesOfChanges(setting: Setting, owner: KubeObject, changes: readonly
       tell("new", [change], there, back),
       tell("hurried", [change], there, back),
       tell("new", [change], there, RESTART, deletion),
-      tell("none", [change], { ...unseen(there, back), expects: back.expects }),
+      tell("none", [change], { ...unseen(there, back), expects: back.expects, keepsSecrets: true }),
       tell("none", [change], { ...unseen(there, deletion), expects: deletion.expects }),
       tell("none", [change], there, { ...unseen(back, deletion), expects: deletion.expects }),
     ];

@@ -8,6 +8,7 @@ import {
   isSecret,
   kindIn,
   type KubeObject,
+  podRulesOf,
   validate,
 } from "@deploywright/model";
 import { isIgnored, removeAt, rulesFor } from "../convergence/end-state.js";
@@ -76,7 +77,9 @@ export async function childStories(
   const expects = { type: "restored" } as const;
   const stories: Story[] = [];
   for (const child of sample(children, MOST_CHILDREN, seed)) {
-    stories.push(storyOf(setting, "new", { ...remove([child]), expects }));
+    // A Secret may follow from another, or from a Service's address. A workload only reads it.
+    const keepsSecrets = podRulesOf(child.kind) !== undefined;
+    stories.push(storyOf(setting, "new", { ...remove([child]), expects, keepsSecrets }));
     stories.push(...(await editStories(child, declaredFieldsOf(child, setting), setting)));
   }
   return stories.concat(

@@ -29,6 +29,8 @@ export type Move = {
   readonly how?: "unseen" | "restart" | "staleRestart";
   /** The server's uids and other choices are those of other runs only from this move on. */
   readonly isRebirth?: boolean;
+  /** It gives no cause to change a Secret. Comparing states cannot show that, as a password is random. */
+  readonly keepsSecrets?: boolean;
   readonly expects?: Expectation | undefined;
 };
 

@@ -4,9 +4,15 @@ import { expect, test } from "@jest/globals";
 import { reconcile, reconcileAll, refOf } from "deploywright";
 import { defineKind } from "deploywright/operator";
 import { addFinalizer, createController, setStatus, withFinalizer } from "deploywright/runtime";
-import { buildConfigMap, buildSecret, buildStatefulSet, checkOperator, formatConvergence } from "deploywright/testing";
+import {
+  buildConfigMap,
+  buildObject,
+  buildSecret,
+  buildStatefulSet,
+  checkOperator,
+  formatConvergence,
+} from "deploywright/testing";
 import { z } from "zod";
-import { withoutIds } from "./outside.js";
 
 const MAPS = { apiVersion: "v1", kind: "ConfigMap" };
 const CLAIMS = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
@@ -106,13 +112,24 @@ test("an outside system's ids count as what they stand for, also in a Secret, an
   expect(await report({}, neverAsksAgain, more)).toMatch(/After a restart:[^]*status.text is "running", not "pending"/);
 });
 
-test("a short id is not seen inside a uid or a longer number", () => {
-  const ids = new Map([
-    ["b-2", "<bucket>"],
-    ["543", "<volume>"],
-  ]);
-  const uid = "9050bb6b-2991-470b-8283-a13a96fe543c";
-  expect(withoutIds(`${uid} b-2 disk543:5432`, ids)).toBe(`${uid} <bucket> disk<volume>:5432`);
+test("a fault may change the order in which ids are given out, but not their number", async () => {
+  const disks: string[] = [];
+  const cloud = {
+    find: (uid: string) => (disks.includes(uid) ? `d${disks.indexOf(uid) + 1}` : undefined),
+    create: (uid: string) => `d${disks.push(uid)}`,
+  };
+  const check = (looksUp: boolean) => {
+    const logic: Logic = async (site, { client }, outside) => {
+      const { uid } = site.metadata;
+      const { find, create } = outside(cloud);
+      const text = site.status?.text ?? (looksUp ? find(uid) : undefined) ?? create(uid);
+      await setStatus(client, site, { text });
+    };
+    const objects = [buildObject("example.com/v1", "Site", "shop", {})];
+    return report({}, logic, { objects, faults: ["lostReply"], beforeRun: () => (disks.length = 0) });
+  };
+  expect(await check(true)).toMatch(PASSES);
+  expect(await check(false)).toMatch(/outside create\(\)[^]*status.text is "d3", not "d1"/);
 });
 
 test("a password is made anew neither for a new generation nor for a missing workload", async () => {

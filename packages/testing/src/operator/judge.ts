@@ -7,9 +7,9 @@ import {
   type Mismatch,
 } from "../convergence/end-state.js";
 import type { Problem } from "../convergence/run.js";
+import { haveSameIds, isSameButForIds } from "./ids.js";
 import { isNeverPruned, Lifetimes } from "./lifetimes.js";
 import type { OperatorRun } from "./operator-run.js";
-import { withoutIds } from "./outside.js";
 import { verdictOn } from "./rejection.js";
 import { comparable, exact, madeByOperator, madeByUser, type Snapshot } from "./snapshot.js";
 import type { Expectation, Story } from "./story.js";
@@ -66,7 +66,7 @@ export class Judge {
     const expected = reference.snapshots[stage];
     if (run.problem || !actual || !expected) return run.problem && after(run.story, run.stage, run.problem);
     const isHurried = run.story.faults === "hurried";
-    const found = this.compare(expected, actual, { byIds: isHurried });
+    const found = this.compare(expected, actual, { hasOtherPast: isHurried });
     const mismatches = isHurried ? exceptNeverPruned(found, expected, actual) : found;
     const problem =
       (await this.unlessRandom(mismatches, reference, stage, "The state differs from that of a run without faults")) ??
@@ -93,7 +93,12 @@ export class Judge {
     if (expects.type === "gone") return lifetimes.leftBehind();
     const headline = HEADLINES[expects.type];
     if (expects.type !== "start") {
-      const changed = await this.unlessRandom(this.compare(before, actual, { byIds: true }), run, stage - 1, headline);
+      const changed = await this.unlessRandom(
+        this.compare(before, actual, { hasOtherPast: true }),
+        run,
+        stage - 1,
+        headline,
+      );
       const problem = changed ?? lifetimes.destroyed({ onlyData: expects.type === "restored" });
       if (problem || expects.type === "restored") return problem;
       const rewritten = compareEndStates(exact(before, this.ignored), exact(actual, this.ignored), this.catalog);
@@ -104,20 +109,23 @@ export class Judge {
     if (problem && run.problem && run.stage === stage) return run.problem;
     if (problem) return { ...problem, message: `All is well, but not when it starts there. ${problem.message}` };
     if (!snapshots[0]) return undefined;
-    const mismatches = exceptNeverPruned(this.compare(snapshots[0], actual, { byIds: true }), actual);
+    const mismatches = exceptNeverPruned(this.compare(snapshots[0], actual, { hasOtherPast: true }), actual);
     return this.unlessRandom(mismatches, reference, 0, headline);
   }
 
-  /** `byIds`: the two have different pasts, so an outside system may have given them different ids for the same thing. */
-  private compare(expected: Snapshot, actual: Snapshot, { byIds }: { byIds: boolean }): Mismatch[] {
+  /**
+   * After another past, an outside system may have given other ids for the same things. After the same past it may have
+   * given the same ids in another order, but one more tells of a call that should not have been repeated.
+   */
+  private compare(expected: Snapshot, actual: Snapshot, { hasOtherPast }: { hasOtherPast: boolean }): Mismatch[] {
     const found = compareEndStates(this.stateOf(expected), this.stateOf(actual), this.catalog);
     const mismatches = this.exceptRecords(found, expected, actual);
-    if (!byIds) return mismatches;
+    if (!hasOtherPast && !haveSameIds(expected.ids, actual.ids)) return mismatches;
     return mismatches.filter(({ subject, values }) => {
       if (!values) return true;
       const [a, b] = values;
       const isCurrent = /generation[^.:]*$/i.test(subject) && isGeneration(a, expected) && isGeneration(b, actual);
-      return !isCurrent && !isSameButForIds(a, expected, b, actual);
+      return !(hasOtherPast && isCurrent) && !isSameButForIds(a, expected.ids, b, actual.ids);
     });
   }
 
@@ -150,7 +158,7 @@ export class Judge {
       const control = (controls[index] ??= await this.references.control(reference.story));
       const again = control.snapshots[stage];
       if (!again) return { kind: "nondeterministic", message: `${UNREPEATABLE}. ${control.problem?.message ?? ""}` };
-      const random = this.compare(reference.snapshots[stage]!, again, { byIds: false });
+      const random = this.compare(reference.snapshots[stage]!, again, { hasOtherPast: false });
       const unrepeatable = random.filter(
         ({ subject, values }) => !values && mismatches.some((each) => each.subject === subject),
       );
@@ -180,10 +188,6 @@ function exceptNeverPruned(mismatches: Mismatch[], ...snapshots: Snapshot[]): Mi
 /** A copy of an owner's generation counts the changes that led to a state. */
 const isGeneration = (value: unknown, snapshot: Snapshot): boolean =>
   madeByUser(snapshot).some(({ metadata }) => value === metadata.generation || value === String(metadata.generation));
-
-function isSameButForIds(a: unknown, ofA: Snapshot, b: unknown, ofB: Snapshot): boolean {
-  return typeof a === "string" && typeof b === "string" && a !== b && withoutIds(a, ofA.ids) === withoutIds(b, ofB.ids);
-}
 
 /** A problem with the moves that led to it. */
 function after({ moves, faults }: Story, stage: number, problem: Problem): Problem {

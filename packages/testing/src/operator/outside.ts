@@ -2,6 +2,7 @@ import { isObject } from "@deploywright/model";
 import type { Call, Fault } from "../calls/call.js";
 import type { Traffic } from "../cluster/traffic.js";
 import type { Process } from "../convergence/process.js";
+import { mayBeId, withoutIds } from "./ids.js";
 
 /** Stands between a caller and a method, which `invoke` calls. */
 type Interceptor = (method: string, args: readonly unknown[], invoke: () => unknown) => unknown;
@@ -37,9 +38,7 @@ type Host = {
   begin(call: Call): Fault | undefined;
 };
 
-const SHORTEST_ID = 3;
 const DEEPEST_ID = 2;
-const UID_OR_NUMBER = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d+/g;
 
 /** Carries out one run's calls to outside systems, faults included. */
 export class OutsideCalls {
@@ -92,14 +91,7 @@ export class OutsideCalls {
   }
 
   private noteIds(value: unknown, standIn: string, depth = 0): void {
-    if (
-      typeof value === "string" &&
-      value.length >= SHORTEST_ID &&
-      /\d/.test(value) &&
-      !this.ids.has(value) &&
-      !this.wasGiven(value)
-    )
-      this.ids.set(value, standIn);
+    if (mayBeId(value) && !this.ids.has(value) && !this.wasGiven(value)) this.ids.set(value, standIn);
     if (isObject(value) && depth < DEEPEST_ID)
       for (const [key, part] of Object.entries(value)) this.noteIds(part, `${standIn}.${key}`, depth + 1);
   }
@@ -109,15 +101,6 @@ export class OutsideCalls {
     const quoted = JSON.stringify(text);
     return [...this.argumentsOf.values()].some((args) => args.includes(quoted));
   }
-}
-
-/** A text with a stand-in for each id. A short id may also occur by chance, inside a uid or a longer number. */
-export function withoutIds(text: string, ids: ReadonlyMap<string, string>): string {
-  const known = [...ids.keys()].filter((id) => text.includes(id));
-  if (known.length === 0) return text;
-  const words = [...known, ...(text.match(UID_OR_NUMBER) ?? [])].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(words.map((word) => word.replace(/[^\w]/g, "\\$&")).join("|"), "g");
-  return text.replace(pattern, (word) => ids.get(word) ?? word);
 }
 
 function rethrow(error: unknown): never {

@@ -14,6 +14,8 @@ export type OperatorTestHost = {
   /**
    * Wraps your fake of an outside system: a function, or an object with methods at any depth. A call through the
    * wrapper can fail undone (`serverError`), fail though it was done (`lostReply`), or be cut off by a crash.
+   * A text with a digit that it returns, such as `bucket-1`, counts as an id, and may differ as a uid does. A number
+   * does not, nor do one or two digits alone: list the fields that hold such an id in `ignore`.
    */
   outside<System extends object>(this: void, system: System): System;
 };

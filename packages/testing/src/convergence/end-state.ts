@@ -116,6 +116,8 @@ function maskFor(objects: readonly KubeObject[], uids: ReadonlySet<string>): (te
   return (text) => text.replace(assigned, (found) => standIns.get(found) ?? found);
 }
 
+const typeOf = (condition: unknown): string => keyText(getIn(condition, ["type"]));
+
 function withoutAssigned(value: unknown, mask: (text: string) => string, generation: number | undefined): unknown {
   if (typeof value === "string") return mask(value);
   if (Array.isArray(value)) return value.map((item) => withoutAssigned(item, mask, generation));
@@ -123,7 +125,6 @@ function withoutAssigned(value: unknown, mask: (text: string) => string, generat
   const fields = Object.entries(value).flatMap(([key, child]) => {
     if (key === "resourceVersion") return [];
     if (key === "observedGeneration") return [[key, child === generation ? "<current>" : "<outdated>"]];
-    const typeOf = (condition: unknown): string => keyText(getIn(condition, ["type"]));
     const ordered =
       key === "conditions" && Array.isArray(child)
         ? [...child].sort((a, b) => (typeOf(a) < typeOf(b) ? -1 : 1))
@@ -171,8 +172,18 @@ export function compareEndStates(expected: EndState, actual: EndState, catalog: 
       const twin = found.findIndex((other) => equal(object, other));
       return twin < 0 || !found.splice(twin, 1);
     });
-    return unmatched.flatMap((object, index) => mismatchesOf(name, object, found[index]!, catalog));
+    return unmatched.flatMap((object, index) =>
+      mismatchesOf(name, alignedWith(object, found[index]!), alignedWith(found[index]!, object), catalog),
+    );
   });
+}
+
+/** Lists are compared by place. So a condition that the other object lacks goes last, or the next would be blamed. */
+function alignedWith(object: KubeObject, other: KubeObject): KubeObject {
+  const [own, others] = [object, other].map((each) => getIn(each, ["status", "conditions"]));
+  if (!Array.isArray(own) || !Array.isArray(others)) return object;
+  const rank = (condition: unknown): number => (others.some((each) => typeOf(each) === typeOf(condition)) ? 0 : 1);
+  return { ...object, status: { ...Object(object.status), conditions: [...own].sort((a, b) => rank(a) - rank(b)) } };
 }
 
 function mismatchesOf(name: string, expected: KubeObject, actual: KubeObject, catalog: Catalog): Mismatch[] {

@@ -269,6 +269,16 @@ test.each<[string, z.ZodRawShape, Logic, object, RegExp]>([
     /status.text is "free", not "paid"/,
   ],
   [
+    "a condition that is never taken back, and blames no other",
+    { size },
+    (site, { client }) => {
+      const types = site.spec.size > 1 ? ["Large", "Ready"] : ["Ready"];
+      return setStatus(client, site, { conditions: types.map((type) => ({ type, status: true, reason: "Seen" })) });
+    },
+    {},
+    /starting there:\n.*status.conditions\[type=Large\] is \{.*, not nothing\n/,
+  ],
+  [
     "a list that is followed by its length",
     { hosts: z.array(z.enum(["a", "b"])).default(["a", "b"]) },
     async (site, { client }) => {

@@ -147,7 +147,10 @@ export function checkOptions<T>(options: ControllerOptions<T>): string {
   checkWatcher(check, options.client);
   checkQuery(check, "for", options.for);
   owns?.forEach((query, i) => checkQuery(check, `owns[${i}]`, query));
-  watches?.forEach((watch, i) => checkQuery(check, `watches[${i}].query`, watch?.query));
+  watches?.forEach((watch, i) => {
+    checkQuery(check, `watches[${i}].query`, watch?.query);
+    check.ofType("boolean", { [`watches[${i}].optional`]: watch.optional });
+  });
   check.atLeast(1, { resyncMs, timeoutMs });
   if (catalog !== undefined) assertCatalog(catalog);
   return description;

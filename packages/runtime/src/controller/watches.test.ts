@@ -90,6 +90,17 @@ test("an optional kind may be missing, come, and go again, and the controller st
   expect([health.readiness().ok, failures]).toEqual([true, []]);
 });
 
+test.each([{ query: { ...PARTS, optional: true } }, { query: PARTS, optional: true }])(
+  "it reconciles while the kind of the watch %j is missing",
+  async (watch) => {
+    const { store, faults, start } = cluster();
+    await store.create(make(APPS, "a"));
+    faults.missing = "Part";
+    const { runs } = await start({ watches: [watch] });
+    expect(runs).toEqual(["a"]);
+  },
+);
+
 test("a change goes ahead of the first list, and of a resync", async () => {
   const { store, start, settle } = cluster();
   for (const name of "abcd") await store.create(make(APPS, name));

@@ -1,3 +1,5 @@
+import { setTimeout } from "node:timers/promises";
+import { systemClock } from "@deploywright/operations";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { type ClusterClient, DeploywrightError, type Ref } from "deploywright";
 import { createMemoryClient } from "deploywright/memory";
@@ -17,16 +19,15 @@ beforeAll(async () => {
 }, 300_000);
 afterAll(() => plane?.stop());
 
-/** A server orders managers by the second in which they wrote. */
-function withSortedManagers(object: any) {
-  if (!object?.metadata.managedFields) return object;
-  const nameOf = ({ manager, operation, subresource, time }: any) => `${manager} ${operation} ${subresource} ${!time}`;
-  const managedFields = [...object.metadata.managedFields].sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
-  return { ...object, metadata: { ...object.metadata, managedFields } };
+/** The second in which a call that began at `start` ran: the latest that it left on a manager. */
+function secondOf(start: number, ...objects: any[]): number {
+  const managers = objects.flatMap((object) => object?.metadata.managedFields ?? []);
+  return Math.max(start, ...managers.map(({ time }) => (time ? Date.parse(time) : 0)));
 }
 
 /** What a call answers, and what it leaves. */
 async function observe(client: ClusterClient, ref: Ref, call: PatchCall, before?: { version?: string }) {
+  const start = Date.now();
   const outcome: any = await call.run(client).catch((error: unknown) => {
     if (!(error instanceof DeploywrightError)) throw error;
     const conflicts = error.causes?.filter(({ reason }) => reason === "FieldManagerConflict") ?? [];
@@ -42,16 +43,25 @@ async function observe(client: ClusterClient, ref: Ref, call: PatchCall, before?
   const seen = {
     ...rest,
     unknownFields: warnings?.filter((warning: string) => warning.startsWith("unknown field")),
-    answer: createMasker()(withSortedManagers(object)),
-    stored: createMasker()(withSortedManagers(after)),
+    answer: createMasker()(object),
+    stored: createMasker()(after),
     isWritten: before?.version !== after?.metadata.resourceVersion,
   };
-  return { seen, version: after?.metadata.resourceVersion, message: error?.message };
+  return {
+    seen,
+    version: after?.metadata.resourceVersion,
+    message: error?.message,
+    time: secondOf(start, object, after),
+  };
 }
 
-test.concurrent.each(SEEDS)("patch sequence %i leaves the same object in memory as on the server", async (seed) => {
-  const namespace = `patches-${seed}`;
-  const memory = createMemoryClient({ seed });
+/**
+ * A server orders managers by the second in which they wrote, and that order can decide whether a call writes at all.
+ * So the server goes first, and the memory client's clock shows the time at which the server took the call.
+ */
+async function expectSameSequence(seed: number, namespace: string, before?: (step: number) => Promise<void>) {
+  let now = Date.now();
+  const memory = createMemoryClient({ seed, clock: { ...systemClock, now: () => now } });
   await memory.create(GADGET_CRD);
   await plane.client.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
   const { ref, calls } = randomPatches(seed, CALLS, namespace);
@@ -59,8 +69,10 @@ test.concurrent.each(SEEDS)("patch sequence %i leaves the same object in memory 
   let ours: Awaited<ReturnType<typeof observe>> | undefined;
   let theirs: typeof ours;
   for (const [step, call] of calls.entries()) {
-    ours = await observe(memory, ref, call, ours);
+    await before?.(step);
     theirs = await observe(plane.client as ClusterClient, ref, call, theirs);
+    now = theirs.time;
+    ours = await observe(memory, ref, call, ours);
     try {
       expect(ours.seen).toEqual(theirs.seen);
     } catch (error) {
@@ -70,4 +82,15 @@ test.concurrent.each(SEEDS)("patch sequence %i leaves the same object in memory 
     if (ours.seen.isWritten) writes++;
   }
   expect(writes).toBeGreaterThan(0);
-});
+}
+
+test.concurrent.each(SEEDS)("patch sequence %i leaves the same object in memory as on the server", (seed) =>
+  expectSameSequence(seed, `patches-${seed}`),
+);
+
+// Call 8 scales to the count that call 7 set. That is a write only if calls 6 and 7 ran in different seconds.
+test.each([6, 7])("a scale that changes only the managers' order agrees when a new second begins at call %i", (at) =>
+  expectSameSequence(87, `second-${at}`, async (step) => {
+    if (step === at) await setTimeout(1010 - (Date.now() % 1000));
+  }),
+);

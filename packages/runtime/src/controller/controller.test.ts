@@ -401,7 +401,8 @@ describe("a controller", () => {
     [{ for: { ...APPS, namespaces: ["a", ""] } }, "for.namespaces"],
     [{ owns: [{ ...PARTS, namespace: "a", namespaces: ["b"] }] }, "owns[0].namespaces"],
     [{ owns: [{ ...PARTS, optional: "false" }] }, "owns[0].optional"],
-    [{ watches: [{ query: PARTS, optional: "false" }] }, "watches[0].optional"],
+    [{ watches: [{ query: { ...PARTS, optional: "false" } }] }, "watches[0].query.optional"],
+    [{ watches: [{ query: PARTS, optional: true }] }, "watches[0].optional"],
     [{ owns: PARTS }, "owns"],
     [{ catalog: {} }, "catalog"],
   ])("refuses %j", (bad: object, field) => {

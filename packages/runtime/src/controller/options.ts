@@ -62,8 +62,6 @@ export type WatchedKind<T = KubeObject> = {
   map?(object: KubeObject, reconciled: CacheReader<T>): Iterable<ObjectKey> | Promise<Iterable<ObjectKey>>;
   /** Do not call `map` when only the status changed. */
   readonly skipStatusChanges?: boolean;
-  /** The default of `query.optional`. */
-  readonly optional?: boolean;
 };
 
 /** One failure in a controller. `key` names the object whose reconcile failed, if it was a reconcile. */
@@ -149,7 +147,9 @@ export function checkOptions<T>(options: ControllerOptions<T>): string {
   owns?.forEach((query, i) => checkQuery(check, `owns[${i}]`, query));
   watches?.forEach((watch, i) => {
     checkQuery(check, `watches[${i}].query`, watch?.query);
-    check.ofType("boolean", { [`watches[${i}].optional`]: watch.optional });
+    // Left unread, it would keep the controller from starting only on a cluster that lacks the kind.
+    if (Reflect.get(watch, "optional") && !watch.query.optional)
+      throw check.error(`watches[${i}].optional`, "belongs in the query: { query: { ...query, optional: true } }.");
   });
   check.atLeast(1, { resyncMs, timeoutMs });
   if (catalog !== undefined) assertCatalog(catalog);

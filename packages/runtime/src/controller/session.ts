@@ -195,7 +195,7 @@ export class Session<T> implements ClientHost {
   }
 
   private declareMapped(watch: WatchedKind<T>): void {
-    const query = { ...watch.query, optional: watch.query.optional ?? watch.optional };
+    const { query } = watch;
     const mapper = new Mapper(watch, {
       clock: this.clock,
       reconciled: this.view.reader,

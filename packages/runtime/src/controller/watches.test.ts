@@ -90,16 +90,13 @@ test("an optional kind may be missing, come, and go again, and the controller st
   expect([health.readiness().ok, failures]).toEqual([true, []]);
 });
 
-test.each([{ query: { ...PARTS, optional: true } }, { query: PARTS, optional: true }])(
-  "it reconciles while the kind of the watch %j is missing",
-  async (watch) => {
-    const { store, faults, start } = cluster();
-    await store.create(make(APPS, "a"));
-    faults.missing = "Part";
-    const { runs } = await start({ watches: [watch] });
-    expect(runs).toEqual(["a"]);
-  },
-);
+test("it reconciles while the kind of an optional watch is missing", async () => {
+  const { store, faults, start } = cluster();
+  await store.create(make(APPS, "a"));
+  faults.missing = "Part";
+  const { runs } = await start({ watches: [{ query: { ...PARTS, optional: true } }] });
+  expect(runs).toEqual(["a"]);
+});
 
 test("a change goes ahead of the first list, and of a resync", async () => {
   const { store, start, settle } = cluster();

@@ -57,9 +57,10 @@ function start({ kubeconfig }: { kubeconfig: string }, command: string, input?: 
 /** Without ages, times, generated names and the padding that follows from them. */
 const steady = (text: string) =>
   text
+    // Names go first, as a Pod's may end like an age: 4m56s.
+    .replace(/\bweb-[a-z\d]{6,10}(-[a-z\d]{5})?\b/g, "web-HASH")
     .replace(/\b(\d+m)?\d+[sm]\b/g, "AGE")
     .replace(/\w{3}, \d\d \w{3} \d{4} [\d:]+ \+\d{4}/g, "TIME")
-    .replace(/\bweb-[a-z\d]{6,10}(-[a-z\d]{5})?\b/g, "web-HASH")
     .replace(/ +/g, " ");
 
 /** Runs a command on both, expects the same exit code and, as far as `view` shows it, output, and gives that. */

@@ -27,7 +27,10 @@ export type OperatorOptions = {
   readonly kinds?: readonly Query[];
   /** Other people's CRDs, for their plurals, scopes and schemas. Without one, RBAC guesses a plural from the kind. */
   readonly catalog?: Catalog | undefined;
-  /** The only namespaces to watch. Default: all. */
+  /**
+   * The only namespaces to watch, wherever it runs: in `main`, in `manifests` and in a test cluster. One installation
+   * can name others, with `--watch-namespace`. Default: all.
+   */
   readonly namespaces?: readonly string[] | undefined;
 };
 

@@ -23,7 +23,6 @@ const OPTIONS = Object.keys({
   force: true,
   ignore: true,
   mode: true,
-  namespace: true,
   onImmutable: true,
   onMissing: true,
   onMissingSource: true,
@@ -75,7 +74,7 @@ export function readChildren(
     if (misplaced)
       throw mistake(`${describeInput(object)} has an option among its fields. Write { object, ${misplaced} }`);
     const queries = owns.filter((query) => isSameKind(query, object));
-    const namespace = object.metadata?.namespace || options.namespace || owner.metadata.namespace;
+    const namespace = object.metadata?.namespace || owner.metadata.namespace;
     const near = queries.filter((query) => reaches(query, namespace));
     if (near.some((query) => selects(query, object))) return [{ object, options }];
     if (near.length > 0) throw mistake(`${describeInput(object)} lacks the labels that owns selects its kind by`);

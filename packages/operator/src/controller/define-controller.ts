@@ -17,8 +17,8 @@ import type {
   WatchQuery,
 } from "@deploywright/runtime";
 
-/** The options of `plan` that a child may have. The controller sets the others. */
-export type ChildOptions = Omit<PlanOptions, "owner" | "catalog" | "fieldManager" | "sources">;
+/** The options of `plan` that a child may have. The controller sets the others. A namespace goes in the object. */
+export type ChildOptions = Omit<PlanOptions, "owner" | "catalog" | "fieldManager" | "sources" | "namespace">;
 
 /** An object that a resource should have, alone or with options of `plan`. A falsy one is left out. */
 export type Child =
@@ -115,9 +115,9 @@ export type ControllerDefinition<
      */
     readonly permissions?: readonly PolicyRule[];
     /**
-     * Whether it writes the resource's status. Default: true, unless the kind is built in. Where several controllers of
-     * an operator write one status, each sets only the fields that it returns, and all but the first report in a
-     * condition of their own: `BackupsReady` for the name `backups`.
+     * Whether it writes the resource's status. Default: true, unless the kind is built in or its CRD has no status
+     * subresource. Where several controllers of an operator write one status, each sets only the fields that it returns,
+     * and all but the first report in a condition of their own: `BackupsReady` for the name `backups`.
      */
     readonly ownsStatus?: boolean;
     /**
@@ -125,7 +125,10 @@ export type ControllerDefinition<
      * controller keeps the right to release the resources that still have it.
      */
     readonly finalizer?: string;
-    /** Says what a resource should have. It is not called once deletion has begun, or when only the status changed. */
+    /**
+     * Says what a resource should have. It is not called once deletion has begun, or when only a status that this
+     * controller writes has changed.
+     */
     reconcile(resource: Resource, context: OperatorContext): Result | Promise<Result>;
     /**
      * Cleans up outside the cluster. The resource stays until this has succeeded, so it may run more than once. To be
@@ -138,8 +141,8 @@ export type ControllerDefinition<
  * Defines a controller by one function, from a resource to its children and status.
  *
  * Guarantees: children get the resource as their owner, and its namespace. An object of the same name that is not ours is
- * never adopted. Nothing is pruned in a pass in which a child failed. A failure shows in the `Ready` condition and as an
- * Event, and no change means no write.
+ * not adopted, unless the child says `adopt: true`. Nothing is pruned in a pass in which a child failed. A failure shows
+ * in the `Ready` condition and as an Event, and no change means no write.
  *
  * @example
  * defineController({

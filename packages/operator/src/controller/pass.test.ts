@@ -189,6 +189,16 @@ test("only the namespaces that it is told of are served", async () => {
   expect(cluster.calls.filter(({ namespace }) => namespace !== "a" && namespace !== "c")).toEqual([]);
 });
 
+test("the namespaces of the definition hold in a test cluster", async () => {
+  const controllers = [defineController({ for: Site, owns: [configMaps], reconcile: pagesOf })];
+  const operator = defineOperator({ name: "sites", controllers, namespaces: ["a"] });
+  const objects = ["a", "b"].map((namespace) => Site.build({ ...where, namespace }, {}));
+  cluster = createTestCluster({ ...operator.serverOptions, objects });
+  cluster.run(operator);
+  await cluster.settle();
+  expect((await cluster.admin.list(configMaps)).items.map(({ metadata }) => metadata.namespace)).toEqual(["a"]);
+});
+
 test.each([[undefined], [["a", "b"]]])(
   "a cluster-scoped resource owns and prunes children in the namespaces %j",
   async (namespaces) => {
@@ -231,6 +241,14 @@ test("run works on a client that knows nothing of the kind, with the schema's de
 test("a child that its kind's selector would not find is refused", async () => {
   await start({ owns: [{ ...configMaps, labelSelector: "app=site" }], reconcile: pagesOf }, { settles: false });
   expect([(await ready()).message, await namesOf(configMaps)]).toEqual([expect.stringMatching(/lacks the labels/), []]);
+});
+
+test("a namespace beside a child is refused, and the child is not made in its owner's", async () => {
+  await start({ reconcile: () => ({ children: [{ object: page("rules"), namespace: "team" }] }) }, { settles: false });
+  expect([(await ready()).message, await namesOf(configMaps)]).toEqual([
+    expect.stringContaining("has namespace, which is no option of a child"),
+    [],
+  ]);
 });
 
 test("a child in a namespace that is not watched is refused", async () => {

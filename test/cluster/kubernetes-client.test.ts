@@ -97,6 +97,17 @@ describe("createKubernetesClient", () => {
     expect(items).toMatchObject([{ kind: "ConfigMap", data }]);
   });
 
+  test("lists only what controlledBy asks for, as the memory client does", async () => {
+    const { name, uid } = (await plane.client.create(configMap("parent"))).metadata;
+    for (const controller of [true, false]) {
+      const child = configMap(`controlled-${controller}`);
+      child.metadata.ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name, uid, controller }];
+      await plane.client.create(child);
+    }
+    const { items } = await plane.client.list({ apiVersion: "v1", kind: "ConfigMap" }, { controlledBy: uid });
+    expect(items.map(({ metadata }) => metadata.name)).toEqual(["controlled-true"]);
+  });
+
   test("passes warnings to the logger", async () => {
     const logger = { debug() {}, info() {}, error() {}, warn: jest.fn() };
     const { client } = await behindProxy({ logger });

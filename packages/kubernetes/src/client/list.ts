@@ -1,5 +1,12 @@
 import { DeploywrightError, getIn, type JsonObject, type KubeObject, type Query } from "@deploywright/model";
-import { describeTarget, type ListOptions, type Page, PARSER, type ParserOffer } from "@deploywright/operations";
+import {
+  describeTarget,
+  type ListOptions,
+  onlyControlled,
+  type Page,
+  PARSER,
+  type ParserOffer,
+} from "@deploywright/operations";
 import type { Api } from "./api.js";
 import { collectionPath, queryString } from "./paths.js";
 
@@ -25,5 +32,5 @@ export async function list(api: Api, query: Query, options: ListOptions & Parser
   const items = (found as JsonObject[]).map((item) => ({ apiVersion, kind, ...item }) as KubeObject);
   const metadata = (getIn(body, ["metadata"]) ?? {}) as { resourceVersion?: string; continue?: string };
   const page = { items, resourceVersion: metadata.resourceVersion ?? "" };
-  return metadata.continue ? { ...page, continue: metadata.continue } : page;
+  return onlyControlled(metadata.continue ? { ...page, continue: metadata.continue } : page, options);
 }

@@ -18,6 +18,13 @@ const policy = (rule: object) => ({
   spec: { ingress: [rule] },
 });
 
+test("a list keeps only what controlledBy asks for", async () => {
+  const item = (name: string, uid: string) => ({ metadata: { name, ownerReferences: [{ uid, controller: true }] } });
+  const { client } = standIn(() => ({ items: [item("ours", "1"), item("theirs", "2")], metadata: { continue: "on" } }));
+  const page = await client.list({ apiVersion: "v1", kind: "ConfigMap" }, { controlledBy: "1" });
+  expect(page).toMatchObject({ items: [{ metadata: { name: "ours" } }], continue: "on" });
+});
+
 test("hands over a copy in the models' spelling, and returns wire JSON", async () => {
   const { client, call } = standIn((spec) => ({
     ...spec,

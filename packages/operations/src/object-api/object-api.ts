@@ -20,6 +20,7 @@ import {
   type TypedPorts,
   type WriteOptions,
 } from "../port/ports.js";
+import { onlyControlled } from "../port/read.js";
 import { aboutTarget, assertTarget, checkedSegment, type Target, unknownKind } from "../port/target.js";
 import { assertNoDryRun } from "../port/write.js";
 import { canIntercept, intercept, type KubernetesObjectApiLike } from "./interception.js";
@@ -142,11 +143,12 @@ async function list(api: KubernetesObjectApiLike, query: Query, options: ListOpt
   if (items === undefined)
     throw aboutTarget(query, new DeploywrightError("InternalError", "the server's reply is not a list"));
   const token = metadata?.continue ?? metadata?._continue;
-  return {
+  const page = {
     items: (items ?? []).map((item) => toWireSpelling({ apiVersion, kind, ...toWire(item) } as KubeObject)),
     resourceVersion: metadata?.resourceVersion ?? "",
     ...(token ? { continue: token } : {}),
   };
+  return onlyControlled(page, options);
 }
 
 const fromModel = (model: object): KubeObject => toWireSpelling(toWire(model) as KubeObject);

@@ -39,7 +39,10 @@ export type ListOptions = {
   limit?: number;
   /** The `continue` of the page before. One that is too old is Expired. */
   continue?: string;
-  /** Only objects whose controller has this uid are wanted. A cache, and the memory and etcd clients, answer from an index; other hosts may ignore it. */
+  /**
+   * Only objects whose controller has this uid. A cache, and the memory and etcd clients, answer from an index. The
+   * clients of an API server read all and drop the others, so a page may be empty. A host of your own may ignore it.
+   */
   controlledBy?: string;
   /** List as of exactly this version; Expired if it is too old. A host may ignore it, and report another version. */
   resourceVersion?: string;

@@ -1,6 +1,6 @@
-import { hasReason, type KubeObject, type Query, type Ref } from "@deploywright/model";
+import { controllerOf, hasReason, type KubeObject, type Query, type Ref } from "@deploywright/model";
 import { callHost, understandError } from "./host-error.js";
-import type { Client, GetOptions, Lister, Page } from "./ports.js";
+import type { Client, GetOptions, Lister, ListOptions, Page } from "./ports.js";
 
 const PAGE_SIZE = 500;
 
@@ -17,6 +17,12 @@ export async function readObject<T = KubeObject>(
     if (hasReason(error, "NotFound")) return undefined;
     throw error;
   }
+}
+
+/** A page with only the objects that `controlledBy` asks for. An API server cannot select by it. */
+export function onlyControlled(page: Page, { controlledBy }: ListOptions): Page {
+  if (!controlledBy) return page;
+  return { ...page, items: page.items.filter((item) => controllerOf(item)?.uid === controlledBy) };
 }
 
 /** Options of {@link listAll}. `transform` sees each item as its page arrives, so that only its results are held. */

@@ -4,6 +4,7 @@ import {
   type GetOptions,
   linkSignals,
   type ListOptions,
+  onlyControlled,
   type Page,
   type Ports,
   readObject,
@@ -11,7 +12,6 @@ import {
 } from "@deploywright/operations";
 import { copyOut } from "../cache/copy.js";
 import { keyOf } from "../cache/key.js";
-import { controllerUid } from "../cache/store.js";
 import type { Reflector } from "../watch/reflector.js";
 import { type Caller, send } from "./caller.js";
 
@@ -56,7 +56,7 @@ export async function get(caller: Caller, given: Ref, options: GetOptions = {}):
 export async function list(
   caller: Caller,
   given: Query,
-  { fresh, ...options }: ListOptions & { fresh?: boolean; controlledBy?: string } = {},
+  { fresh, ...options }: ListOptions & { fresh?: boolean } = {},
 ): Promise<Page> {
   const { host, attempt } = caller;
   attempt.check();
@@ -70,8 +70,7 @@ export async function list(
     return { items: copiesInOrder(items), resourceVersion: reflector.cache.resourceVersion ?? "" };
   }
   const page = await send(caller, options, (sent) => callHost("list", undefined, () => host.client.list(query, sent)));
-  if (controlledBy === undefined) return page;
-  return { ...page, items: page.items.filter((item) => controllerUid(item) === controlledBy) };
+  return onlyControlled(page, options);
 }
 
 export async function* watch(caller: Caller, query: Query, options: WatchOptions = {}): ReturnType<Ports["watch"]> {

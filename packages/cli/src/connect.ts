@@ -11,7 +11,7 @@ export const connectByKubeConfig: Host["connect"] = async ({ kubeconfig, context
   const client = createKubernetesClient(kubeConfig, { logger: { debug: ignore, info: ignore, warn, error: warn } });
   return {
     client,
-    server: kubeConfig.server,
+    server: kubeConfig.getCurrentCluster().server,
     context: kubeConfig.context,
     namespace: kubeConfig.namespace,
     close: () => client.close(),

@@ -24,6 +24,6 @@ export interface LoadedKubeConfig extends KubeConfigLike {
   readonly context: string | undefined;
   /** The context's namespace, else the pod's, else `default`. A client does not apply it to your objects. */
   readonly namespace: string;
-  /** The URL of the API server. */
-  readonly server: string;
+  /** There is always one. `server` holds no credential, but `proxyUrl` may. */
+  getCurrentCluster(): { readonly server: string; readonly proxyUrl?: string | undefined };
 }

@@ -50,7 +50,8 @@ test("it tells where it points, and shows no credential when logged", () => {
   };
   const folder = folderWith({ config: kubeconfigOf(withLogins, { token: SECRET }, { namespace: "shop" }) });
   const config = loadKubeConfig({ path: join(folder, "config") });
-  expect(config).toMatchObject({ context: "main", namespace: "shop", server: "https://127.0.0.1:1/k8s" });
+  expect(config).toMatchObject({ context: "main", namespace: "shop" });
+  expect(config.getCurrentCluster().server).toBe("https://127.0.0.1:1/k8s");
   expect(inspect(config, { depth: 9, showHidden: true })).not.toContain(SECRET);
   expect(() => loadKubeConfig(join(folder, "config") as never)).toThrow("takes { path, context }");
 });
@@ -61,7 +62,8 @@ describe("in a pod", () => {
 
   test("it uses the service account, and follows its token", async () => {
     const { config, folder } = load(account, variables);
-    expect(config).toMatchObject({ context: undefined, namespace: "apps", server: "https://[::1]:6443" });
+    expect(config).toMatchObject({ context: undefined, namespace: "apps" });
+    expect(config.getCurrentCluster().server).toBe("https://[::1]:6443");
     expect(String((await applied(config)).ca)).toBe(authority.ca);
     writeFileSync(join(folder, "account/token"), "rotated");
     expect(await tokenOf(config)).toBe("Bearer rotated");
@@ -71,7 +73,7 @@ describe("in a pod", () => {
 
   test("a kubeconfig comes first, and POD_NAMESPACE before the account's", () => {
     const { config } = load({ ...account, config: kubeconfigOf(cluster) }, { ...variables, POD_NAMESPACE: "own" });
-    expect(config).toMatchObject({ server: cluster.server, namespace: "own" });
+    expect([config.getCurrentCluster().server, config.namespace]).toEqual([cluster.server, "own"]);
   });
 
   test("a file or context that was named is never replaced by the pod's cluster", () => {

@@ -17,7 +17,7 @@ import { resolveKubeConfig } from "./resolve.js";
  *
  * @example
  * const kubeConfig = loadKubeConfig({ context: "staging" });
- * console.log(`Writing to ${kubeConfig.namespace} on ${kubeConfig.server}`);
+ * console.log(`Writing to ${kubeConfig.namespace} on ${kubeConfig.getCurrentCluster().server}`);
  * const client = createKubernetesClient(kubeConfig);
  */
 export function loadKubeConfig(options: LoadKubeConfigOptions = {}): LoadedKubeConfig {

@@ -109,7 +109,6 @@ function access({ context, namespace, cluster, user }: Choice, variables: Variab
   return {
     context,
     namespace: namespace || "default",
-    server: address.display,
     getCurrentCluster: () => ({ server: address.display, proxyUrl }),
     async applyToHTTPSOptions(options: { headers?: OutgoingHttpHeaders; signal?: AbortSignal } = {}) {
       const identity = (await source?.current(options.signal)) ?? {};

@@ -16,7 +16,6 @@ import {
   createController,
   type ObjectKey,
   runControllers,
-  type LeaderTerm,
   type WatchedKind,
 } from "@deploywright/runtime";
 import type { PassResult } from "../operations/carry-out.js";
@@ -152,9 +151,7 @@ export async function runDeploymentConfigControllers(
   options: DeploymentConfigControllerOptions & {
     /** Aborting it stops the controllers. */
     readonly signal: AbortSignal;
-    /** The term of leadership to work in, as for a controller's `run`. */
-    readonly term?: LeaderTerm;
   },
 ): Promise<void> {
-  await runControllers(createDeploymentConfigControllers(options), options.signal, options.term);
+  await runControllers(createDeploymentConfigControllers(options), options.signal);
 }

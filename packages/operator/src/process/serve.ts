@@ -46,7 +46,8 @@ export async function serve(parts: Parts, flags: RunFlags, logger: Logger, signa
   if (flags.probes) started("probes", await servePages(flags.probes, probes));
   if (flags.metrics) started("metrics", await servePages(flags.metrics, new Map([["/metrics", metrics.page]])));
 
-  logger.info({ server: kubeConfig.server, namespaces: flags.namespaces ?? parts.namespaces }, `Starting ${name}`);
+  const { server } = kubeConfig.getCurrentCluster();
+  logger.info({ server, namespaces: flags.namespaces ?? parts.namespaces }, `Starting ${name}`);
   const work = (stop: AbortSignal, term?: LeaderTerm): Promise<void> => runControllers(controllers, stop, term);
   await (elector ? elector.run(signal, work) : work(signal));
   // Last, as the controllers' own writes pass through the webhooks.

@@ -134,9 +134,12 @@ test("status shows each member, and delete removes them", async () => {
   });
   expect(await run("status --set shop")).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/no set default\/shop/),
+    stderr: expect.stringMatching(/no set default\/shop.*list -A/),
   });
-  expect((await run("delete --set shop")).code).toBe(0);
+  expect(await run("delete --set shop")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("There is no set default/shop. See deploywright list -A."),
+  });
 });
 
 test("interrupted at any request, the next run finishes the work", async () => {

@@ -31,7 +31,7 @@ export function setStatus(host: Host, flags: Flags): Promise<number> {
   return withSession(host, flags, {}, async (session) => {
     const { client, namespace, terminal, signal, wantsJson } = session;
     const sets = await listSets(client, { namespace, set, signal });
-    if (sets.length === 0) throw new Error(`There is no set ${namespace}/${set}. See deploywright list -A.`);
+    if (sets.length === 0) throw new Error(`There is no set ${namespace}/${set}`);
     printSetWarnings(terminal, sets);
     const refs = sets.flatMap(({ members }) => members);
     const hasWaited = !flags.wait || (await awaitMembers(session, refs));

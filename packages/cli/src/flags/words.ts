@@ -8,7 +8,7 @@ export type Words = { readonly flags: readonly string[]; readonly operands: read
 const PIPE_KUSTOMIZE = "Pipe kubectl kustomize into -f -.";
 /** What to do in place of a flag of kubectl's. */
 const INSTEAD = new Map([
-  ["--dry-run", "Use deploywright diff."],
+  ["--dry-run", "Use deploywright diff. Before a delete, deploywright status --set NAME lists the set."],
   ["-k", PIPE_KUSTOMIZE],
   ["--kustomize", PIPE_KUSTOMIZE],
 ]);

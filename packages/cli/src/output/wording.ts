@@ -8,6 +8,7 @@ const AS_FLAGS: readonly [RegExp, string][] = [
   [/or pass onMissingSource: "empty"/g, "or mark the reference optional"],
   [/\.? To refuse that, pass adopt: false/g, ""],
   [/^The option (set|namespace)\b/, "--$1"],
+  [/^There is no set \S+$/, "$&. See deploywright list -A."],
   [/the context option/, "--context"],
   [/(Gave up waiting after \d+)000 ms/g, "$1 s"],
 ];

@@ -1,7 +1,7 @@
 // Follows docs/operator-tutorial.md from an empty folder: each `ts file=` block is added to its file, and each `sh` block is run.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { simulateWorkloads, startControlPlane } from "deploywright/testing";
 import { findProgram, freePorts } from "../../packages/testing/src/control-plane/programs.js";
@@ -13,6 +13,7 @@ const steps = Array.from(page.matchAll(/^```(?:sh|ts file=(.+))\n([^]*?)^```$/gm
   file,
   text: text!,
 }));
+const jestSetup = /## With jest[^]*?```sh\n([^]*?)```/.exec(readFileSync(join(ROOT, "docs/testing.md"), "utf8"))![1]!;
 const scratch = createScratch();
 afterAll(() => scratch.remove());
 
@@ -38,7 +39,7 @@ test.each(["buckets.ts", "operator.ts", "main.ts"])("its %s is the example's", (
   expect(blocks.join("\n")).toBe(readFileSync(join(ROOT, "examples/operator", name), "utf8"));
 });
 
-test("every step works, and the bundle is small", async () => {
+test("every step works, the bundle is small, and the test also runs under jest", async () => {
   await run("npm", ["pack", "--pack-destination", scratch.folder], { cwd: await cloneHead(scratch) });
   const tarball = join(
     scratch.folder,
@@ -72,5 +73,10 @@ test("every step works, and the bundle is small", async () => {
   }
   expect(output).toMatch(/pass 1\n[^]*\norders +True +1 [^]*"orders" deleted/);
   expect(existsSync(join(cwd, "node_modules/@kubernetes"))).toBe(false);
-  expect(statSync(join(cwd, "operator.cjs")).size).toBeLessThan(1_500_000);
+  expect(statSync(join(cwd, "dist/operator.cjs")).size).toBeLessThan(1_500_000);
+
+  // After the build, so that jest has the bundle to mistake for the source.
+  const underJest = readFileSync(join(cwd, "operator.test.ts"), "utf8").replace("node:test", "@jest/globals");
+  writeFileSync(join(cwd, "operator.test.ts"), underJest);
+  expect(await shell(`${jestSetup}npx jest`, cwd, env)).toMatch(/1 passed/);
 }, 900_000);

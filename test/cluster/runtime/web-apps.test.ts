@@ -37,23 +37,26 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-/** The server's own account of what the operator asked of it, discovery aside. */
-function audited(): { call: string; code: number }[] {
+/** Watching goes on whatever a pass does. That includes the list of one object, with which a quiet watch is probed. */
+const isWatching = ({ verb, requestURI }: any): boolean =>
+  verb === "watch" || (verb === "list" && requestURI.endsWith("?limit=1"));
+
+/** The server's own account of what the operator asked of it, discovery and watching aside. */
+function audited(): string[] {
   const entries = readFileSync(join(folder, "audit.log"), "utf8")
     .split("\n")
     .slice(0, -1)
     .map((line) => JSON.parse(line));
   return entries
-    .filter(({ objectRef }) => objectRef)
-    .map(({ verb, objectRef: { resource, subresource }, responseStatus }) => ({
-      call: `${verb} ${resource}${subresource ? `/${subresource}` : ""}`,
-      code: responseStatus?.code,
-    }));
+    .filter((entry) => entry.objectRef && !isWatching(entry))
+    .map(
+      ({ verb, objectRef: { resource, subresource } }) => `${verb} ${resource}${subresource ? `/${subresource}` : ""}`,
+    );
 }
 
 function countCalls(from: number): Record<string, number> {
   const counts: Record<string, number> = {};
-  for (const { call } of audited().slice(from)) if (!call.startsWith("watch")) counts[call] = (counts[call] ?? 0) + 1;
+  for (const call of audited().slice(from)) counts[call] = (counts[call] ?? 0) + 1;
   return counts;
 }
 

@@ -1,5 +1,6 @@
 import {
   type Catalog,
+  type Definition,
   DeploywrightError,
   describeRef,
   type Kind,
@@ -28,7 +29,7 @@ export type CleanupTask = {
 export type Served = {
   readonly catalog: Catalog;
   /** The stored CRDs that are part of `catalog`. Undefined where a stored CRD takes no effect. */
-  readonly crds: readonly KubeObject[] | undefined;
+  readonly crds: readonly Definition[] | undefined;
   /** The revision of the last write to a CRD. An object that is older has yet to pass through today's schema. */
   readonly revision: number;
 };

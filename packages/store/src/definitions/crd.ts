@@ -2,6 +2,7 @@
 import {
   type Condition,
   CRD_KIND,
+  type Definition,
   getIn,
   groupOf,
   isObject,
@@ -35,15 +36,13 @@ export function definedKind(crd: KubeObject): KindName | undefined {
   return typeof group === "string" && typeof kind === "string" ? { apiVersion: `${group}/`, kind } : undefined;
 }
 
-export function defines(crd: KubeObject, { apiVersion, kind }: KindName): boolean {
-  return getIn(crd, ["spec", "names", "kind"]) === kind && getIn(crd, ["spec", "group"]) === groupOf(apiVersion);
-}
+export const defines = (crd: Definition, { apiVersion, kind }: KindName): boolean =>
+  crd.kind === kind && crd.group === groupOf(apiVersion);
 
 /** A CRD with its names accepted and itself established, unless one of `others` has its kind. */
-export function establish(crd: KubeObject, others: readonly KubeObject[], time: string): KubeObject {
+export function establish(crd: KubeObject, others: readonly Definition[], time: string): KubeObject {
   const defined = definedKind(crd);
-  const isTaken =
-    defined && others.some((other) => other.metadata.name !== crd.metadata.name && defines(other, defined));
+  const isTaken = defined && others.some((other) => defines(other, defined) && other.name !== crd.metadata.name);
   if (isTaken && statusOf(crd, "Established") !== "True") {
     return withConditions(crd, time, [
       condition("NamesAccepted", "False", "KindConflict", `${quote(defined.kind)} is already in use`),

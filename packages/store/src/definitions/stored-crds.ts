@@ -6,7 +6,6 @@ import {
   definitionOf,
   hasReason,
   isLeft,
-  type KubeObject,
   withDefinitions,
 } from "@deploywright/model";
 import type { Logger } from "@deploywright/operations";
@@ -48,8 +47,7 @@ export class StoredCrds {
     for (const { definition } of this.stored.values()) if (definition) definitions.push(definition);
     // An earlier release let two define one kind. The later one counts.
     definitions.reverse();
-    const crds = definitions.map(({ source }) => source as KubeObject);
-    return (this.latest = { catalog: withDefinitions(this.base, definitions), crds, revision });
+    return (this.latest = { catalog: withDefinitions(this.base, definitions), crds: definitions, revision });
   }
 
   private async readAll(signal: AbortSignal | undefined): Promise<Stored> {

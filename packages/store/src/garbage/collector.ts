@@ -57,8 +57,8 @@ async function doTask(store: Store, { ref, uid, unblocked }: CleanupTask): Promi
   if (object?.metadata.uid !== uid) {
     await forEachDependent(store, uid, (dependent) => collectIfUnowned(store, dependent));
     if (!object && serverRulesOf(kindFor(store, ref)).holdsNamespace) await emptyNamespace(store, ref.name);
-    const crd = store.served.crds?.find((candidate) => isHeldBy(CLEANUP, candidate) && defines(candidate, ref));
-    if (crd) await releaseIfEmpty(store, crd);
+    const crd = store.served.crds?.find((each) => defines(each, ref) && isHeldBy(CLEANUP, each.source as KubeObject));
+    if (crd) await releaseIfEmpty(store, crd.source as KubeObject);
   } else if (object.metadata.deletionTimestamp === undefined) {
     await untilDone(store, ref, (dependent) => collectIfUnowned(store, dependent));
   } else await finalize(store, object);

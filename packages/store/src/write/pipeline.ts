@@ -83,8 +83,8 @@ async function assertMayCreate(store: Store, { kind, subject }: Target, request:
     if (!creates || request.subresource) throw refusal("NotFound", subject, "not found");
     await authorize(store, kind, { verb: "create", namespace: subject.namespace, name: subject.name });
   }
-  const crd = kind.crd && store.served.crds?.find(({ metadata }) => metadata.name === kind.crd!.name);
-  if (crd?.metadata.deletionTimestamp !== undefined) {
+  const crd = kind.crd && store.served.crds?.find(({ name }) => name === kind.crd!.name);
+  if ((crd?.source as KubeObject | undefined)?.metadata.deletionTimestamp !== undefined) {
     throw refusal("Forbidden", subject, "it cannot be created while its CustomResourceDefinition is terminating");
   }
 }

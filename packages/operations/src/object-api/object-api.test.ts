@@ -23,6 +23,7 @@ test("a list keeps only what controlledBy asks for", async () => {
   const { client } = standIn(() => ({ items: [item("ours", "1"), item("theirs", "2")], metadata: { continue: "on" } }));
   const page = await client.list({ apiVersion: "v1", kind: "ConfigMap" }, { controlledBy: "1" });
   expect(page).toMatchObject({ items: [{ metadata: { name: "ours" } }], continue: "on" });
+  expect((await client.list({ apiVersion: "v1", kind: "ConfigMap" }, { controlledBy: "" })).items).toEqual([]);
 });
 
 test("hands over a copy in the models' spelling, and returns wire JSON", async () => {

@@ -21,7 +21,7 @@ export async function readObject<T = KubeObject>(
 
 /** A page with only the objects that `controlledBy` asks for. An API server cannot select by it. */
 export function onlyControlled(page: Page, { controlledBy }: ListOptions): Page {
-  if (!controlledBy) return page;
+  if (controlledBy === undefined) return page;
   return { ...page, items: page.items.filter((item) => controllerOf(item)?.uid === controlledBy) };
 }
 

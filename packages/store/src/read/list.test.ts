@@ -34,6 +34,7 @@ test("a list by controller reads no other owner's objects", async () => {
   expect(reads.mock.calls.filter(([key]) => key.includes("theirs"))).toEqual([]);
   expect(names(await client.list({ ...MAPS, labelSelector: "name=b" }, { controlledBy }))).toEqual(["b"]);
   expect(names(await client.list({ ...MAPS, namespace: "other" }, { controlledBy }))).toEqual([]);
+  expect(names(await client.list(MAPS, { controlledBy: "" }))).toEqual([]);
 });
 
 test("it gives the same in pages, and as of an earlier version", async () => {

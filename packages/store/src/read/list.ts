@@ -38,7 +38,7 @@ export async function listObjects(
     for (const entry of range.entries) {
       after = entry.key;
       const object = fromStorage(store, decodeObject(entry), kind);
-      const isWanted = !controlledBy || controllerOf(object)?.uid === controlledBy;
+      const isWanted = controlledBy === undefined || controllerOf(object)?.uid === controlledBy;
       if (isWanted && (!matches || matches(object))) items.push(object);
       if (items.length < limit) continue;
       const isLast = !range.more && entry === range.entries.at(-1);

@@ -40,5 +40,8 @@ export async function discard(client, object): Promise<void> {
   const ref = refOf(object);
   if (!(await client.get(ref))) return;
   await client.delete(ref, { propagation: "Background", gracePeriodSeconds: 0 });
-  if (await client.get(ref)) await client.patch(ref, { metadata: { finalizers: null } }, { type: "merge" });
+  // It may be gone at any moment: the server releases a CRD by itself.
+  await client.patch(ref, { metadata: { finalizers: null } }, { type: "merge" }).catch((error) => {
+    if (error.reason !== "NotFound") throw error;
+  });
 }

@@ -17,9 +17,12 @@ export async function namedManifests(
   if (unread.length > 0)
     terminal.warning(`the files in ${unread.join(", ")} are not read. To read subfolders, pass -R.`);
   if (allowEmpty || emptyPaths.length === 0) return manifests;
-  // With --prune, the empty output of a failed template step would delete the whole set.
-  if (manifests.length === 0)
-    throw new Error(noObjectsIn(paths) + (prune ? ". To prune the whole set, pass --allow-empty." : ""));
+  // With --prune, the empty output of a failed template step would delete all that it was to declare.
+  if (prune) {
+    const loss = manifests.length === 0 ? "the whole set" : "all that the other input does not declare";
+    throw new Error(`${noObjectsIn(emptyPaths)}. To prune ${loss}, pass --allow-empty.`);
+  }
+  if (manifests.length === 0) throw new Error(noObjectsIn(emptyPaths));
   terminal.warning(noObjectsIn(emptyPaths));
   return manifests;
 }

@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
 import { DeploywrightError } from "deploywright";
 import { createTestCluster, type TestCluster } from "deploywright/testing";
@@ -5,12 +8,17 @@ import { command } from "../../../../test/support/command.js";
 import { configMap, observed, secret, service, workload } from "../../../../test/support/deploy-tools.js";
 
 let cluster: TestCluster;
+let folder: string;
 beforeEach(() => {
   cluster = createTestCluster();
+  folder = mkdtempSync(join(tmpdir(), "sets-"));
 });
-afterEach(() => cluster.close());
+afterEach(() => {
+  rmSync(folder, { recursive: true });
+  return cluster.close();
+});
 
-const run = (line: string, input: string | object[] = "") => cluster.until(command(line, input, cluster));
+const run = (line: string | string[], input: string | object[] = "") => cluster.until(command(line, input, cluster));
 const APPLY = "apply -f - --set shop --prune";
 const members = async (): Promise<string[]> =>
   JSON.parse((await run("list -o json")).stdout).flatMap((set: any) => set.members.map(({ name }: any) => name));
@@ -84,6 +92,30 @@ test("an empty input prunes only with --allow-empty", async () => {
   expect(await members()).toEqual(["a"]);
   expect((await run(`${APPLY} --allow-empty`)).code).toBe(0);
   expect(await members()).toEqual([]);
+});
+
+test.each([
+  ["standard input", () => [join(folder, "a.json"), "-"], /no objects in standard input/],
+  ["a named file", () => [join(folder, "a.json"), join(folder, "b.yaml")], /no objects in \S*b\.yaml/],
+  ["a file of a folder", () => [folder], /no objects in \S*b\.yaml/],
+])("%s that is empty, among other input, prunes only with --allow-empty", async (_, paths, culprit) => {
+  await run(APPLY, [configMap("a"), configMap("b")]);
+  writeFileSync(join(folder, "a.json"), JSON.stringify(configMap("a")));
+  writeFileSync(join(folder, "b.yaml"), "");
+  const apply = (...flags: string[]) => run(["apply", "--set=shop", ...flags, ...paths().flatMap((p) => ["-f", p])]);
+
+  expect(await apply()).toMatchObject({ code: 0, stderr: expect.stringMatching(culprit) });
+  const { code, stderr } = await apply("--prune");
+  expect(stderr).toMatch(culprit);
+  expect([code, stderr, await members()]).toEqual([2, expect.stringMatching(/--allow-empty/), ["a", "b"]]);
+  expect([(await apply("--prune", "--allow-empty")).code, await members()]).toEqual([0, ["a"]]);
+});
+
+test("a folder's file whose objects are commented out is pruned as any other removal", async () => {
+  await run(APPLY, [configMap("a"), configMap("b")]);
+  writeFileSync(join(folder, "a.json"), JSON.stringify(configMap("a")));
+  writeFileSync(join(folder, "b.yaml"), `# ${JSON.stringify(configMap("b"))}\n`);
+  expect([(await run(["apply", "--set=shop", "--prune", "-f", folder])).code, await members()]).toEqual([0, ["a"]]);
 });
 
 test("an immutable change asks for --recreate, and is made with it", async () => {

@@ -53,7 +53,7 @@ export const FLAGS: { readonly [Name in FlagName]-?: Flag<NonNullable<Flags[Name
   crds: { syntax: "--crds <PATH>", help: "CRDs that the input needs and does not hold; repeats", read: words },
   set: { syntax: "--set <NAME>", help: "the name of the set of objects, within the namespace", read: word },
   prune: { syntax: "--prune", help: "delete what has left the set" },
-  allowEmpty: { syntax: "--allow-empty", help: "let an empty input prune the whole set" },
+  allowEmpty: { syntax: "--allow-empty", help: "prune although an input is empty" },
   takeOver: {
     syntax: "--take-over <TOOL>",
     help: `${TOOLS.join(" or ")}: what it applied, and you do not declare, goes; repeats`,

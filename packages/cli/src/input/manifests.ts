@@ -8,7 +8,7 @@ export type Manifest = LocatedManifest & { readonly file: string };
 
 export type Input = {
   readonly manifests: readonly Manifest[];
-  /** The paths that gave no object. */
+  /** The paths that gave no object, and a folder's files of no bytes, as a failed `render > file` leaves them. */
   readonly emptyPaths: readonly string[];
 };
 
@@ -24,7 +24,8 @@ export async function readManifests(paths: readonly string[], reading: Reading):
   const errors: Error[] = [];
   for (const path of new Set(paths)) {
     let count = 0;
-    for (const file of await readFiles(path, reading)) {
+    const files = await readFiles(path, reading);
+    for (const file of files) {
       const parsed = parseManifests(file.bytes);
       if (isLeft(parsed)) errors.push(new Error(`${file.name}: ${parsed.left.message}${adviceFor(file)}`));
       else {
@@ -33,6 +34,7 @@ export async function readManifests(paths: readonly string[], reading: Reading):
       }
     }
     if (count === 0) emptyPaths.push(path);
+    else for (const { name, bytes } of files) if (bytes.length === 0) emptyPaths.push(name);
   }
   if (errors.length > 0) throw new AggregateError(errors);
   return { manifests: [...byFile.values()].flat(), emptyPaths };

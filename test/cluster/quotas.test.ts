@@ -47,6 +47,19 @@ async function withQuota(spec: object): Promise<string> {
   return namespace;
 }
 
+/**
+ * Admission reads quotas from a cache, and what it lets in before it sees their status goes uncounted for minutes.
+ * Once it has charged a quota, it keeps that version or a later one.
+ */
+async function withChargedQuota(hard: object): Promise<string> {
+  const namespace = await withQuota({ hard: { ...hard, "count/configmaps": "1M" } });
+  await eventually(async () => {
+    await plane.client.create({ apiVersion: "v1", kind: "ConfigMap", metadata: { generateName: "probe-", namespace } });
+    return (await usedIn(namespace))["count/configmaps"] !== "0";
+  });
+  return namespace;
+}
+
 async function usedIn(namespace: string): Promise<Record<string, string>> {
   return (await plane.client.get<any>({ apiVersion: "v1", kind: "ResourceQuota", namespace, name: "team" }))!.status
     .used;
@@ -76,7 +89,7 @@ const pod = (namespace: string, name: string, spec: object) => ({
 });
 
 test("resourceDelta equals the change in status.used as a Deployment is created, edited and scaled", async () => {
-  const namespace = await withQuota({ hard: ROOMY });
+  const namespace = await withChargedQuota(ROOMY);
   const first = {
     initContainers: [
       sized("early", "700m", "64Mi"),
@@ -108,7 +121,7 @@ test("resourceDelta equals the change in status.used as a Deployment is created,
 });
 
 test("resourceDelta equals status.used for 60 generated pods, with overhead and pod-level resources", async () => {
-  const namespace = await withQuota({ hard: ROOMY });
+  const namespace = await withChargedQuota(ROOMY);
   const amount = (unit: string) => fc.integer({ min: 1, max: 400 }).map((count) => `${count}${unit}`);
   const resources = fc.record({
     requests: fc.record({ cpu: amount("m"), memory: amount("M") }, { requiredKeys: [] }),
@@ -153,7 +166,7 @@ test("resourceDelta equals status.used for 60 generated pods, with overhead and 
 }, 300_000);
 
 test("peakResourceDelta is what a rollout takes while its new pods are not ready", async () => {
-  const namespace = await withQuota({ hard: ROOMY });
+  const namespace = await withChargedQuota(ROOMY);
   const version = (cpu: string) =>
     inNamespace(
       namespace,
@@ -219,7 +232,7 @@ test.each<[string, object, object?]>([
 });
 
 test("a quota that blocks pods is foreseen by checkQuota and named by describeDeployment", async () => {
-  const namespace = await withQuota({ hard: { "requests.cpu": "1", "count/deployments.apps": "1" } });
+  const namespace = await withChargedQuota({ "requests.cpu": "1", "count/deployments.apps": "1" });
   const desired = inNamespace(namespace, workload("Deployment", "web", "", { replicas: 3 }, small));
   expect((await checkQuota(plane.client, desired)).shortfalls).toMatchObject([
     { quota: "team", resource: "requests.cpu", problem: "exceeded", needed: "1500m", available: "1" },

@@ -4,6 +4,7 @@ import { mapLimited } from "../port/pool.js";
 import { awaitGone } from "../readiness/gone.js";
 import { awaitReady } from "../readiness/wait-for-ready.js";
 import type { MaybeReconciled } from "../reconcile/reconcile.js";
+import { AdmissionLag } from "./admission.js";
 import { Definitions } from "./definitions.js";
 import { reconcileMember } from "./member.js";
 import type { ObjectResult, SetRun } from "./set-run.js";
@@ -16,7 +17,7 @@ export async function applyMembers(
   inventory: StoredInventory | undefined,
 ): Promise<{ results: ObjectResult[]; warnings: string[] }> {
   if (!run.dryRun) return { results: await new Apply(run, inventory).all(), warnings: [] };
-  const preview = new Preview(run, inventory, new Definitions(run));
+  const preview = new Preview(run, inventory, new Definitions(run), new AdmissionLag(run));
   const results = [...(await preview.ofStages(stagesOf(run.set), (result) => run.done(result))).values()];
   const { size } = preview.deferred;
   const warning = `The server could not check ${size} of the objects, as they need what the set has yet to write, such as a Namespace or a CRD`;
@@ -27,6 +28,7 @@ class Apply {
   private readonly results = new Map<Member, ObjectResult>();
   private readonly sources: SetSources;
   private readonly definitions: Definitions;
+  private readonly admission: AdmissionLag;
   private readonly preview: Preview | undefined;
   /** What the preview found to need nothing. It stands until the first write, or wait. */
   private readonly unchanged = new Map<Member, ObjectResult>();
@@ -39,7 +41,8 @@ class Apply {
   ) {
     this.sources = new SetSources(run.set);
     this.definitions = new Definitions(run);
-    this.preview = run.stopOnError ? new Preview(run, inventory, this.definitions) : undefined;
+    this.admission = new AdmissionLag(run);
+    this.preview = run.stopOnError ? new Preview(run, inventory, this.definitions, this.admission) : undefined;
   }
 
   async all(): Promise<ObjectResult[]> {
@@ -119,6 +122,7 @@ class Apply {
     const outcome = this.reuse(member) ?? (await this.reconcile(member));
     if (outcome.action !== "none") this.unchanged.clear();
     this.definitions.note(member, outcome);
+    this.admission.note(member, outcome);
     this.preview?.noteWritten(member);
     return { ref, index, ...outcome };
   }
@@ -136,7 +140,7 @@ class Apply {
   private reconcile(member: Member): Promise<MaybeReconciled<KubeObject>> {
     const { run, sources, preview } = this;
     return this.definitions.whenServed(member, (served) => {
-      const client = preview?.withApproval(served, member) ?? served;
+      const client = this.admission.past(preview?.withApproval(served, member) ?? served, member);
       return reconcileMember(run, member, {
         client,
         sources,

@@ -14,6 +14,7 @@ import { mapLimited } from "../port/pool.js";
 import type { DryRunResult } from "../port/ports.js";
 import type { MaybeReconciled } from "../reconcile/reconcile.js";
 import type { Host } from "../reconcile/subject.js";
+import type { AdmissionLag } from "./admission.js";
 import type { Definitions } from "./definitions.js";
 import { reconcileMember } from "./member.js";
 import type { ObjectResult, SetRun } from "./set-run.js";
@@ -36,6 +37,7 @@ export class Preview {
     private readonly run: SetRun,
     private readonly inventory: StoredInventory | undefined,
     private readonly definitions: Definitions,
+    private readonly admission: AdmissionLag,
   ) {
     this.sources = new SetSources(run.set);
   }
@@ -127,7 +129,7 @@ export class Preview {
       },
     });
     return reconcileMember(this.run, member, {
-      client: recording,
+      client: this.admission.past(recording, member),
       sources: this.sources,
       dryRun: true,
       check: "server",

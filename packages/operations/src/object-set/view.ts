@@ -10,6 +10,8 @@ export function viewOf(client: Host, methods: Partial<Host>): Host {
     keepsLargeIntegers: client.keepsLargeIntegers,
     clock: clockOf(client),
     onWarnings: hooks.onWarnings?.bind(hooks),
+    // It stands in for `get`, so it goes when that is replaced.
+    peek: methods.get ? undefined : hooks.peek?.bind(hooks),
     get: client.get.bind(client),
     create: client.create?.bind(client),
     update: client.update?.bind(client),

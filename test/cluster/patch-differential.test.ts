@@ -59,12 +59,16 @@ async function observe(client: ClusterClient, ref: Ref, call: PatchCall, before?
  * A server orders managers by the second in which they wrote, and that order can decide whether a call writes at all.
  * So the server goes first, and the memory client's clock shows the time at which the server took the call.
  */
-async function expectSameSequence(seed: number, namespace: string, before?: (step: number) => Promise<void>) {
+async function expectSameSequence(
+  seed: number,
+  namespace: string,
+  before?: (step: number) => Promise<void>,
+  { ref, calls } = randomPatches(seed, CALLS, namespace),
+) {
   let now = Date.now();
   const memory = createMemoryClient({ seed, clock: { ...systemClock, now: () => now } });
   await memory.create(GADGET_CRD);
   await plane.client.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
-  const { ref, calls } = randomPatches(seed, CALLS, namespace);
   let writes = 0;
   let ours: Awaited<ReturnType<typeof observe>> | undefined;
   let theirs: typeof ours;
@@ -88,9 +92,24 @@ test.concurrent.each(SEEDS)("patch sequence %i leaves the same object in memory 
   expectSameSequence(seed, `patches-${seed}`),
 );
 
+const nextSecond = () => setTimeout(1010 - (Date.now() % 1000));
+
 // Call 8 scales to the count that call 7 set. That is a write only if calls 6 and 7 ran in different seconds.
 test.each([6, 7])("a scale that changes only the managers' order agrees when a new second begins at call %i", (at) =>
   expectSameSequence(87, `second-${at}`, async (step) => {
-    if (step === at) await setTimeout(1010 - (Date.now() % 1000));
+    if (step === at) await nextSecond();
   }),
 );
+
+test("a repeated apply of stringData is a write if it moves its manager behind another", () => {
+  const ref = { apiVersion: "v1", kind: "Secret", namespace: "repeated", name: "a" };
+  const { apiVersion, kind, ...metadata } = ref;
+  const apply = (fieldManager: string): PatchCall => ({
+    description: { fieldManager },
+    async run(client) {
+      const body = { apiVersion, kind, metadata, stringData: { [fieldManager]: "1" } };
+      return { object: await client.patch(ref, body, { type: "apply", fieldManager }) };
+    },
+  });
+  return expectSameSequence(0, ref.namespace, nextSecond, { ref, calls: ["ann", "bob", "ann", "ann"].map(apply) });
+});

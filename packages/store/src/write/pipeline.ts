@@ -112,21 +112,16 @@ function established({ store, kind, author: { time } }: Write, crd: KubeObject):
   return { ...next, metadata: { ...next.metadata, managedFields } };
 }
 
-/** A manager's time alone is no change. */
+/** A manager's time alone is no change. The managers' order, which follows from their times, is. */
 function isNoOp(next: KubeObject, current: KubeObject): boolean {
   const withoutManagers = (object: KubeObject): object => ({
     ...object,
     metadata: { ...object.metadata, managedFields: null },
   });
   if (!equal(withoutManagers(next), withoutManagers(current))) return false;
-  const untimed = ({ metadata }: KubeObject): number => metadata.managedFields?.filter(({ time }) => !time).length ?? 0;
-  // An entry that loses its time moves up the list, and a server writes that.
-  const isOrderIgnored = untimed(next) <= untimed(current);
-  const managersOf = ({ metadata }: KubeObject): string[] => {
-    const managers = (metadata.managedFields ?? []).map((entry) =>
+  const managersOf = ({ metadata }: KubeObject): string[] =>
+    (metadata.managedFields ?? []).map((entry) =>
       JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource, entry.fieldsV1]),
     );
-    return isOrderIgnored ? managers.sort() : managers;
-  };
   return equal(managersOf(next), managersOf(current));
 }

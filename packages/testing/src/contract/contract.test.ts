@@ -84,6 +84,24 @@ test.each<[string, (real: ClusterClient) => object, string]>([
   await real.close();
 });
 
+test.each([
+  ["once takes a freed address back passes", 1, undefined],
+  ["never frees an address fails", Infinity, "Invalid"],
+])("a host that %s", async (_, times, reason) => {
+  const real = createMemoryClient();
+  let taken = 0;
+  async function deleteAndTakeBack(ref: Ref) {
+    const { spec } = await real.get<any>(ref);
+    await real.delete(ref);
+    if (taken++ >= times) return;
+    const metadata = { name: `holder-${taken}`, namespace: ref.namespace };
+    const holder = { clusterIP: spec.clusterIP, ports: [{ port: 80 }] };
+    await real.create({ apiVersion: "v1", kind: "Service", metadata, spec: holder });
+  }
+  const { run } = clientContract({ ports }).find(({ name }) => name.includes("frees its address"))!;
+  expect(await run({ ...real, delete: deleteAndTakeBack }).catch((error) => error.reason)).toBe(reason);
+});
+
 test("the cases leave nothing behind", async () => {
   const client = createMemoryClient();
   for (const { run } of clientContract({ ports })) await run(client);

@@ -1,5 +1,7 @@
-import { getIn, type KubeObject } from "@deploywright/model";
+import { getIn, hasReason, type KubeObject } from "@deploywright/model";
 import { assertEqual, assertRefused, assertThat, type Clause, type Trial, withMetadata } from "./trial.js";
+
+const SERVICES_TO_TRY = 5;
 
 type ServiceSpec = { clusterIP?: string; ports: { port: number; nodePort?: number }[] };
 
@@ -113,11 +115,19 @@ export const SERVER_CLAUSES: readonly Clause[] = [
     name: "deleting a Service frees its address and node port",
     needs: ["serverRules", "delete"],
     async check(t) {
-      const first = await t.create(service(t, "a"));
-      const { clusterIP, nodePort } = allocationsOf(first);
-      await t.delete(first);
-      const second = await t.create(service(t, "b", { clusterIP, ports: [{ port: 80, nodePort }] }));
-      assertEqual(allocationsOf(second), { clusterIP, nodePort }, "the allocations");
+      for (let attempt = 1; ; attempt++) {
+        const first = await t.create(service(t, `a${attempt}`));
+        const { clusterIP, nodePort } = allocationsOf(first);
+        await t.delete(first);
+        try {
+          const second = await t.create(service(t, "b", { clusterIP, ports: [{ port: 80, nodePort }] }));
+          return assertEqual(allocationsOf(second), { clusterIP, nodePort }, "the allocations");
+        } catch (error) {
+          // A server's repair loop, if it still sees the deleted Service, takes its address again for a while.
+          const isAddressTaken = hasReason(error, "Invalid") && error.field?.startsWith("spec.clusterIP");
+          if (!isAddressTaken || attempt === SERVICES_TO_TRY) throw error;
+        }
+      }
     },
   },
   {

@@ -34,6 +34,11 @@ async function shell(script: string, cwd: string, env: Record<string, string>): 
   return output;
 }
 
+async function withFreePorts(script: string): Promise<string> {
+  const ports = await freePorts(3);
+  return script.replace(/\b(9443|9000|8081)\b/g, (port) => String(ports[["9443", "9000", "8081"].indexOf(port)]));
+}
+
 test.each(["buckets.ts", "operator.ts", "main.ts"])("its %s is the example's", (name) => {
   const blocks = steps.filter(({ file }) => file === name).map(({ text }) => text);
   expect(blocks.join("\n")).toBe(readFileSync(join(ROOT, "examples/operator", name), "utf8"));
@@ -57,14 +62,11 @@ test("every step works, the bundle is small, and the test also runs under jest",
     KUBECACHEDIR: join(cwd, "cache"),
     NODE_PATH: "",
   };
-  const ports = await freePorts(3);
-  const withFreePorts = (text: string) =>
-    text.replace(/\b(9443|9000|8081)\b/g, (port) => String(ports[["9443", "9000", "8081"].indexOf(port)]));
   let output = "";
   try {
     for (const { file, text } of steps) {
       if (file) appendFileSync(join(cwd, file), text);
-      else output += await shell(withFreePorts(text), cwd, env);
+      else output += await shell(await withFreePorts(text), cwd, env);
     }
   } finally {
     stop.abort();

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { refOf } from "deploywright";
 import {
   buildDaemonSet,
   buildJob,
@@ -197,6 +198,8 @@ test("get -w shows each change", async () => {
 
 test("a CRD is served, with its names, columns, subresources and digits", async () => {
   await succeeds("apply -f -", GADGETS);
+  // kubectl fails on a CRD that has no conditions yet.
+  await eventually(async () => Boolean((await plane.client.get<any>(refOf(GADGETS))).status.conditions));
   await succeeds("wait crd/gadgets.example.com --for=condition=Established --timeout=90s");
   await eventually(async () => (await start(plane, "explain gadgets").ended).code === 0);
   await succeeds("apply -f -", gadget("one"));

@@ -55,7 +55,7 @@ test("the command diffs, applies, waits, describes and undoes, with kubectl diff
   expect(await tool("apply - --set app --prune --wait --timeout 1", [web("bad:2")])).toEqual(
     exits(2, /- image: web:1\n\+ image: bad:2[^]*Gave up waiting[^]*Nothing was pruned/),
   );
-  expect(await tool("describe web")).toEqual(exits(0, /1 pending, 1 running/));
+  await eventually(async () => expect(await tool("describe web")).toEqual(exits(0, /1 pending, 1 running/)));
   expect(await tool("undo deployment/web --wait")).toEqual(exits(0, /revision 1[^]*successfully rolled out/));
   expect(await tool("history web")).toEqual({ code: 0, output: "revision 2: bad:2\nrevision 3: web:1\n" });
   expect(await tool("status gone")).toEqual(exits(2, /Deployment default\/gone does not exist/));

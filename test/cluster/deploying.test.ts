@@ -200,6 +200,9 @@ test("a recreate goes through a quota that only the old object fills", async () 
     buildObject("v1", "ResourceQuota", "q", { spec: { hard: { pods: "1", "requests.cpu": "1" } } }, { namespace }),
   );
   await eventually(async () => (await plane.client.get<any>(refOf(quota))).status.used?.pods === "1");
+  // Admission sees that status a moment later.
+  const another = buildPod("another", { namespace, container: { resources: { requests: { cpu: "1m" } } } });
+  await eventually(() => expect(plane.client.dryRun("create", another)).rejects.toThrow("exceeded quota"));
 
   await expect(reconcile(plane.client, pod("1100m", "b"), recreate)).rejects.toThrow("exceeded quota");
   expect(await uidOf(object)).toBe(object.metadata.uid);

@@ -71,6 +71,8 @@ function reportHealth(): void {
 }
 // After every timer that is due: asking for the status would tell a woken leader of its loss before its retries ran.
 setInterval(() => setImmediate(reportHealth), 100);
+// It stops itself, since a signal from outside could fall between a request's last check and its sending.
+process.on("message", () => process.send?.({ type: "pausing" }, () => process.kill(process.pid, "SIGSTOP")));
 process.on("disconnect", () => process.exit());
 void elector.run(new AbortController().signal, (signal) =>
   Promise.all([sites, heartbeats].map((controller) => controller.run(AbortSignal.any([signal])))),

@@ -13,4 +13,5 @@ export const MAX_BACKOFF_MS = 1000;
 export type Report =
   | { type: "health"; at: number; leading: boolean; ready: boolean; beat: number }
   | { type: "stored"; site: string; revision: number }
-  | { type: "poison" };
+  | { type: "poison" }
+  | { type: "pausing" };

@@ -130,6 +130,7 @@ class Soak {
     child.on("message", (report: Report) => {
       if (report.type === "health") this.checkReadiness(name, report);
       else if (report.type === "stored") this.claimed.add(`${report.site}@${report.revision}`);
+      else if (report.type === "pausing") this.health.delete(name);
       else this.poisonRuns++;
     });
   }
@@ -161,13 +162,12 @@ class Soak {
       return answer(exchange, 429, status(429, "TooManyRequests"), { "retry-after": "1" });
     });
     await this.workload.replaceSite();
-    // No lease can recall a request that is half sent, so the pause falls between two.
+    // Time for the 429 to arrive, so that the retry's timer runs during the pause.
     const isBetween = (): boolean => throttled !== undefined && Date.now() - gateway.lastRequestAt > 100;
     await eventually(isBetween, { intervalMs: 10 });
     const paused = throttled as string;
-    this.replicas.get(paused)?.kill("SIGSTOP");
-    this.health.delete(paused);
-    await eventually(() => gateway.holder !== paused);
+    this.replicas.get(paused)?.send("pause");
+    await eventually(() => !this.health.has(paused) && gateway.holder !== paused);
     this.replicas.get(paused)?.kill("SIGCONT");
     await eventually(() => this.health.has(paused));
     gateway.rules = [];

@@ -5,7 +5,7 @@ import { createKubernetesClient } from "deploywright/kubernetes";
 import { runDeploymentConfigControllers } from "deploywright/runtime";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
 import { findProgram } from "../../packages/testing/src/control-plane/programs.js";
-import { kubectl, run, serviceAccountToken } from "../support/cluster.js";
+import { kubectl, run, serviceAccountToken, untilCached } from "../support/cluster.js";
 import { execHook, imageTrigger, manifest, template } from "../support/deployment-configs.js";
 import { eventually } from "../support/eventually.js";
 import { App, type Stage, testRolloutScenarios } from "../support/rollout-scenarios.js";
@@ -63,7 +63,10 @@ test("oc reads our rollouts, and our controllers obey its cancel and retry", asy
     "-n",
     app.target.namespace,
   ];
-  const oc = (command: string) => run(findProgram("oc"), [...flags, ...command.split(" ")]);
+  async function oc(command: string) {
+    await untilCached(plane, `/apis/apps.openshift.io/v1/namespaces/${app.target.namespace}/deploymentconfigs/web`);
+    return run(findProgram("oc"), [...flags, ...command.split(" ")]);
+  }
   await app.create();
   await app.expectVersions("web-1 Complete 2 web:1");
   expect(await oc("rollout status dc/web")).toContain('replication controller "web-1" successfully rolled out');

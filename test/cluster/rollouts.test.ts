@@ -16,7 +16,7 @@ import {
   type Ref,
 } from "deploywright";
 import { type ControlPlane, startControlPlane } from "deploywright/testing";
-import { kubectl } from "../support/cluster.js";
+import { kubectl, untilCached } from "../support/cluster.js";
 import { inNamespace, markPodsReady, namespaceNamed, workload } from "../support/deploy-tools.js";
 import { eventually } from "../support/eventually.js";
 
@@ -57,12 +57,13 @@ const counts = (text: string) => text.match(/\b\d+\b/g) ?? [];
 async function expectSameStatus(ref: Ref): Promise<string> {
   const [object, theirs] = await eventually(async () => {
     const before = await read(ref);
+    await untilCached(plane, `/apis/apps/v1/namespaces/${ref.namespace}/${ref.kind.toLowerCase()}s/${ref.name}`);
     const text = await on(ref, "rollout", "status", "--watch=false").catch((error) => `error ${error.message}`);
     return (await read(ref)).metadata.resourceVersion === before.metadata.resourceVersion && [before, text];
   });
   const { state, message } = rolloutStatus(object);
   const waiting = object.spec.paused ? "paused" : "progressing";
-  expect(state).toBe(theirs.startsWith("error") ? "failed" : theirs.startsWith("Waiting") ? waiting : "complete");
+  expect(state).toBe(theirs.startsWith("error") ? "failed" : /^waiting/i.test(theirs) ? waiting : "complete");
   const countsWhileWaiting = (text: string) => (state === waiting ? counts(text) : []);
   expect(countsWhileWaiting(message.slice(message.indexOf(":")))).toEqual(countsWhileWaiting(theirs));
   return state;

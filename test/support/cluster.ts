@@ -4,6 +4,7 @@ import { devNull } from "node:os";
 import { dirname, join } from "node:path";
 import type { ControlPlane } from "deploywright/testing";
 import { findProgram } from "../../packages/testing/src/control-plane/programs.js";
+import { eventually } from "./eventually.js";
 
 /** Runs a program to its end and gives its standard output. A failure rejects with its standard error. */
 export function run(
@@ -63,6 +64,13 @@ export function rawRequest(
     });
     outgoing.on("error", reject).end(text);
   });
+}
+
+/** Waits until the server's watch cache has an object as it now is. kubectl's `rollout status` reads from there. */
+export async function untilCached(plane: ControlPlane, path: string): Promise<void> {
+  const versionAt = async (url: string) => (await rawRequest(plane, "GET", url)).body.metadata.resourceVersion;
+  const stored = BigInt(await versionAt(path));
+  await eventually(async () => BigInt(await versionAt(`${path}?resourceVersion=0`)) >= stored, { intervalMs: 10 });
 }
 
 /** A token for a ServiceAccount that exists, to pass to `plane.kubeConfigFor`. */

@@ -17,7 +17,7 @@ import {
 } from "deploywright/testing";
 import { findProgram } from "../../../packages/testing/src/control-plane/programs.js";
 import { describePermission, permissionsOf } from "../../../packages/testing/src/rbac/rules.js";
-import { rawRequest } from "../../support/cluster.js";
+import { rawRequest, untilCached } from "../../support/cluster.js";
 import { eventually } from "../../support/eventually.js";
 import { observe } from "../client-node/observe.js";
 import { CLAIMING, configMap, deployment, gadget, GADGETS, list, SHOWN } from "./fixtures.js";
@@ -92,7 +92,10 @@ const matches = (pattern: RegExp) => (text: string) => (text.match(pattern) ?? [
 const lastLine = (text: string) => text.trim().split("\n").at(-1)!;
 
 test("a Deployment is applied, compared, scaled, rolled back and deleted", async () => {
-  const rolledOut = () => succeeds("rollout status deployment/web", undefined, lastLine);
+  async function rolledOut() {
+    await untilCached(plane, "/apis/apps/v1/namespaces/default/deployments/web");
+    await succeeds("rollout status deployment/web", undefined, lastLine);
+  }
   expect(await succeeds("apply -f -", deployment("web", "web:1"))).toBe("deployment.apps/web created\n");
   await rolledOut();
   expect(await succeeds("get deploy,rs -o wide", undefined, (text) => text.replace(/hash=\w+/, ""))).toContain("2/2");
